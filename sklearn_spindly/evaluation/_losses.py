@@ -1,0 +1,24 @@
+"""The losses that have names, each computed entry by entry."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+Loss = Callable[[Any, Any], Any]
+
+
+def squared_error(y_true: Any, y_pred: Any) -> Any:
+    return np.square(y_true - y_pred)
+
+
+def absolute_error(y_true: Any, y_pred: Any) -> Any:
+    return np.abs(y_true - y_pred)
+
+
+def sign_error(y_true: Any, y_pred: Any) -> Any:
+    """Count a wrong sign as 1, and a prediction of 0 as a coin toss."""
+    return np.abs(np.sign(y_true) - np.sign(y_pred)) / 2
+
+
+LOSSES: dict[str, Loss] = {f.__name__: f for f in (squared_error, absolute_error, sign_error)}
