@@ -1,3 +1,30 @@
 """Spindly networks and multiplicative updates as scikit-learn estimators."""
 
+from . import bounds, datasets, diagnostics, embeddings, evaluation, plot  # noqa: F401
+from ._estimators.eg import EGRegressor
+from ._estimators.egu import EGURegressor
+from ._estimators.gd import GDLinearNeuron
+from ._estimators.kernel_ridge import KernelRidgeBaseline
+from ._estimators.min_norm import MinNormRegressor
+from ._estimators.networks import DeepLinearGD, TwoLayerLinearGD
+from ._estimators.pnorm import PNormRegressor
+from ._estimators.spindly import SpindlyClassifier, SpindlyRegressor
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "DeepLinearGD",
+    "EGRegressor",
+    "EGURegressor",
+    "GDLinearNeuron",
+    "KernelRidgeBaseline",
+    "MinNormRegressor",
+    "PNormRegressor",
+    "SpindlyClassifier",
+    "SpindlyRegressor",
+    "TwoLayerLinearGD",
+]
+
+# Pickles name a class by its module, and the private modules may move.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,1 @@
+"""Numerics on arrays. Nothing in this package imports scikit-learn."""

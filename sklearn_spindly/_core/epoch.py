@@ -1,0 +1,183 @@
+"""The one online loop."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from . import averaging
+from .jit import Kernel, inline
+from .losses import Loss
+from .model import Model
+from .rows import Rows, largest_entry
+from .stopping import Schedule, has_grown, review, shuffle, untrained_loss
+
+START, DONE, PAUSED, BAD_INPUT, OVERFLOW, LOSS_GREW = range(6)
+STREAM_RECENCY = 3.0
+
+
+@Kernel
+def survey(
+    stepper: Any,
+    table: np.ndarray,
+    heads: np.ndarray,
+    tallies: np.ndarray,
+    layers: np.ndarray,
+    scratch: np.ndarray,
+    X: Rows,
+    y: np.ndarray,
+    order: np.ndarray,
+) -> None:
+    """Take the scales of these rows, without learning from them."""
+    model = Model(X.planes(table), heads, tallies[0], layers, scratch)
+    for i in order:
+        model.tally.rows += 1
+        stepper.observe(model, stepper.present(X.row(i)), y[i], 1.0)
+
+
+@Kernel
+def train(
+    stepper: Any,
+    table: np.ndarray,
+    heads: np.ndarray,
+    tallies: np.ndarray,
+    layers: np.ndarray,
+    scratch: np.ndarray,
+    X: Rows,
+    y: np.ndarray,
+    order: np.ndarray,
+    weights: np.ndarray,
+    loss: Loss,
+    schedule: Schedule,
+    history: np.ndarray,
+    budget: int,
+    status: int,
+) -> int:
+    """Start or resume the epochs, pausing after `budget` rows.
+
+    Pausing lets Python see Ctrl-C. Each epoch's mean loss goes round the ring `history`.
+    """
+    model = Model(X.planes(table), heads, tallies[0], layers, scratch)
+    tally, last, n_train = model.tally, len(order) - 1, len(order) - schedule.n_held
+    if status == START:
+        tally.position = tally.epoch = 0
+    while True:
+        start, epoch = int(tally.position), int(tally.epoch)
+        if start == 0:
+            _begin_epoch(model, epoch)
+            if schedule.seed >= 0:
+                shuffle(order[:n_train], schedule.seed, epoch)
+        stop = min(len(order), start + budget)
+        for t in range(start, stop):
+            near, middle, far = min(t + 2, last), min(t + 5, last), min(t + 9, last)
+            X.look_ahead(table, order[near], order[middle], order[far])
+            i = order[t]
+            weight = weights[i] if len(weights) else 1.0
+            row = stepper.present(X.row(i))
+            stepper.score(model, row)
+            if not _scores_are_finite(heads):
+                if math.isnan(largest_entry(X.row(i))):
+                    return BAD_INPUT
+                if stepper.can_diverge():
+                    return OVERFLOW
+                tally.skipped += 1
+                continue
+            loss.evaluate(heads, y[i])
+            if t >= n_train:
+                tally.held_out_weight += weight
+                for k in range(len(heads)):
+                    heads[k].held_out_loss += weight * heads[k].loss
+                continue
+            tally.steps += 1
+            if epoch == 0:
+                _record_first_sight(model, y[i], weight, stepper.can_diverge())
+            if schedule.average:
+                averaging.record(stepper, model, row, schedule.local)
+            if schedule.streaming:
+                tally.rows += 1
+                stepper.observe(model, row, y[i], STREAM_RECENCY)
+            stepper.advance(model, loss, row, y[i], weight, schedule.streaming)
+            tally.epoch_weight += weight
+            for k in range(len(heads)):
+                heads[k].epoch_loss += weight * heads[k].loss
+        budget -= stop - start
+        if stop <= last:
+            tally.position = stop
+            return PAUSED
+        stepper.end_epoch(model)
+        status = _end_epoch(stepper, model, loss, X, y, order, schedule, history)
+        if status != PAUSED or budget <= 0 or (epoch + 1) % len(history) == 0:
+            return status
+
+
+@inline
+def _scores_are_finite(heads: Any) -> bool:
+    poison = 0.0
+    for k in range(len(heads)):
+        poison += 0.0 * heads[k].score
+    return poison == 0.0
+
+
+@inline
+def _begin_epoch(model: Model, epoch: int) -> None:
+    model.tally.epoch_weight = model.tally.held_out_weight = 0.0
+    for k in range(len(model.heads)):
+        head = model.heads[k]
+        head.epoch_loss = head.held_out_loss = 0.0
+        if epoch == 0:
+            head.stopped = False
+
+
+@inline
+def _record_first_sight(model: Model, y: np.ndarray, weight: float, can_diverge: bool) -> None:
+    model.tally.seen_weight += weight
+    for k in range(len(model.heads)):
+        model.heads[k].seen_loss += weight * model.heads[k].loss
+        if can_diverge:
+            model.heads[k].seen_squares += weight * y[min(k, len(y) - 1)] ** 2
+
+
+@inline
+def _end_epoch(
+    stepper: Any,
+    model: Model,
+    loss: Loss,
+    X: Rows,
+    y: np.ndarray,
+    order: np.ndarray,
+    schedule: Schedule,
+    history: np.ndarray,
+) -> int:
+    heads, tally, n_train = model.heads, model.tally, len(order) - schedule.n_held
+    if stepper.can_diverge():  # no later row will show what the last step did
+        i = order[n_train - 1]
+        stepper.score(model, stepper.present(X.row(i)))
+        loss.evaluate(heads, y[i])
+    total, running, poison = 0.0, False, 0.0
+    for k in range(len(heads)):
+        head = heads[k]
+        poison += 0.0 * (head.intercept + head.score * stepper.can_diverge())
+        if not head.stopped:
+            earlier = head.last_loss
+            head.last_loss = head.epoch_loss / max(tally.epoch_weight, 1e-300)
+            watched = head.last_loss
+            if tally.held_out_weight > 0:
+                watched = head.held_out_loss / tally.held_out_weight
+            review(head, watched, tally.epoch, schedule)
+            if stepper.can_diverge():
+                # A loss that is still climbing away runs on, to be reported as divergence.
+                if head.last_loss > max(earlier, untrained_loss(head, tally)):
+                    head.stopped = False
+        total += head.last_loss
+        running |= not head.stopped
+    history[int(tally.epoch) % len(history)] = total / len(heads)
+    tally.position = 0
+    tally.epoch += 1
+    if poison != 0.0:
+        return OVERFLOW
+    done = not running or tally.epoch >= schedule.max_epochs
+    if stepper.can_diverge():
+        for k in range(len(heads)):
+            if has_grown(heads[k], tally, n_train, done):
+                return LOSS_GREW
+    return DONE if done else PAUSED

@@ -1,0 +1,169 @@
+"""Compilation: the only file that touches numba's extension API.
+
+Rules, losses and row layouts are NamedTuples. Their methods are resolved at compile time from
+the class, so one loop is specialised for each combination and still hits numba's disk cache.
+"""
+
+import functools
+import hashlib
+import inspect
+import types
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.core.typing.templates import infer_getattr, make_overload_method_template
+from numba.extending import intrinsic, overload, register_jitable
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+# An array with any strides. All other arrays that a kernel is given must be C-contiguous.
+Strided = Annotated[np.ndarray, "strided"]
+
+# Full fastmath would make isfinite always true. Kernels allocate nothing, so they can do
+# without reference counts, which would otherwise be updated for every row.
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract"},
+    "error_model": "numpy",
+    "_nrt": False,
+}
+# A call that is not inlined keeps the loop around it from being vectorised.
+_INLINE = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_SCALARS = {float: numba.float64, int: numba.intp, bool: numba.boolean}
+_classes: set[type] = set()
+_arities: dict[str, int] = {}
+
+
+def inline(function: F) -> F:
+    """Let kernels call `function`. From Python it stays an ordinary function."""
+    return register_jitable(**_INLINE)(function)
+
+
+def paste(function: F) -> F:
+    """Like `inline`, for a function that returns a tuple holding a record, which numba cannot."""
+    return register_jitable(inline="always", **_INLINE)(function)
+
+
+def compiled_form_of(original: Callable[..., Any]) -> Callable[[F], F]:
+    """Make kernels run the decorated function wherever they call `original`."""
+
+    def register(function: F) -> F:
+        overload(original, strict=False, jit_options=_INLINE)(lambda *args: function)
+        return function
+
+    return register
+
+
+def compiled(cls: type[T]) -> type[T]:
+    """Let kernels call the methods of a NamedTuple class."""
+    _classes.add(cls)
+    for name, member in vars(cls).items():
+        if inspect.isfunction(member) and not name.startswith("_"):
+            _register_method(name, member)
+    return cls
+
+
+def _register_method(name: str, example: Callable[..., Any]) -> None:
+    arity = example.__code__.co_argcount
+    if name in _arities:
+        if _arities[name] != arity:  # numba keeps one signature for each name
+            raise TypeError(
+                f"Every compiled method called {name} must take {_arities[name]} arguments."
+            )
+        return
+    _arities[name] = arity
+
+    def resolve(self: Any, *args: Any) -> Any:
+        return getattr(self.instance_class, name)
+
+    resolve.__signature__ = inspect.signature(example)  # type: ignore[attr-defined]
+    overload(resolve, strict=False, jit_options=_INLINE)(resolve)
+    template = make_overload_method_template(numba.types.BaseNamedTuple, name, resolve, "never")
+
+    # overload_method does the same without this guard, and so would hide a field of this name
+    # in every NamedTuple of the process.
+    @infer_getattr
+    class Guarded(template):  # type: ignore[misc, valid-type]
+        def _resolve(self, owner: Any, attribute: str) -> Any:
+            cls = owner.instance_class
+            ours = cls in _classes and inspect.isfunction(getattr(cls, attribute, None))
+            return super()._resolve(owner, attribute) if ours else None
+
+
+class Kernel(dict[Hashable, Callable[..., Any]]):
+    """A function compiled on demand, called as `kernel(kind, *args)`.
+
+    `kind` must tell apart the classes and dtypes of the arguments. Looking the machine code up
+    by it costs a tenth of numba's own dispatch, which would dominate a one-row call.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+
+    def __call__(self, kind: Hashable, *args: Any) -> Any:
+        if kind not in self:
+            hints = [p.annotation for p in inspect.signature(self.function).parameters.values()]
+            self[kind] = _compile(self.function, tuple(map(_numba_type, args, hints)))
+        return self[kind](*args)
+
+
+def _numba_type(value: Any, hint: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        layout = "A" if hint == Strided else "C"
+        return numba.types.Array(numba.from_dtype(value.dtype), value.ndim, layout)
+    if isinstance(value, tuple):
+        fields = list(map(_numba_type, value, type(value).__annotations__.values()))
+        return numba.types.BaseTuple.from_types(fields, type(value))
+    return _SCALARS[hint]
+
+
+@functools.cache
+def _compile(function: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:
+    # numba names a cache file after the function and checks only that function's own file for
+    # edits. A digest in the name gives each signature a file and covers every source file.
+    digest = hashlib.sha256(repr((signature, numba.config.BOUNDSCHECK)).encode())
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    twin = types.FunctionType(function.__code__, function.__globals__)
+    twin.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:16]}"
+    options = {**_OPTIONS, "nogil": True, "no_cfunc_wrapper": True}
+    try:
+        dispatcher = numba.njit(cache=True, **options)(twin)
+    except RuntimeError:  # there is nowhere to write a cache
+        dispatcher = numba.njit(**options)(twin)
+    dispatcher.compile(signature)
+    return functools.partial(dispatcher.overloads[signature].entry_point)
+
+
+@intrinsic
+def _prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        start = context.make_array(array)(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(start, [args[1]]), cgutils.voidptr_t)
+        i32 = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, i32, i32, i32])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        builder.call(function, [address, i32(0), i32(3), i32(1)])
+
+    return numba.void(array, numba.intp), generate
+
+
+def _bit_cast(source: Any, target: Any) -> Any:
+    def typer(typing_context: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.bitcast(args[0], context.get_value_type(target))
+
+        return target(source), generate
+
+    return intrinsic(typer)
+
+
+# prefetch(array, offset) starts loading the element at a flat offset; it never faults.
+prefetch: Any = _prefetch
+to_bits = _bit_cast(numba.float64, numba.int64)
+from_bits = _bit_cast(numba.int64, numba.float64)

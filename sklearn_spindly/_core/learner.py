@@ -1,0 +1,258 @@
+"""An online learner's arrays, and the Python that drives the compiled loop over them."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+
+from . import averaging, epoch
+from .linear import Linear
+from .losses import Loss
+from .model import HEAD, TALLY, Model, output
+from .rows import DenseRow, SparseRow, as_rows
+from .steppers.adaptive import WEIGHTS, Adaptive, uncentre
+from .steppers.isotropic import Isotropic
+from .stopping import Schedule, has_grown
+
+WORK_PER_CALL = 2e7  # entries of the state touched; tens of milliseconds
+NO_WEIGHTS = np.empty(0)
+NO_ANCHOR = SparseRow(np.empty(0), np.empty(0, np.intp))
+_ALL = slice(None)
+
+
+class NonFiniteInput(Exception):
+    """X holds NaN or infinity."""
+
+
+class Diverged(Exception):
+    """The loss grew far past the untrained learner's, or overflowed."""
+
+
+def table_height(stepper: Any, n_outputs: int, average: bool) -> int:
+    """How many numbers the learner keeps for each column."""
+    own = WEIGHTS + n_outputs if isinstance(stepper, Adaptive) else stepper.n_planes * n_outputs
+    return own + 2 * n_outputs * average
+
+
+def initial_state(stepper: Any, shape: tuple[int, int], average: bool, planar: bool) -> dict:
+    """The plain arrays of an untrained learner with shape = (outputs, features)."""
+    n_outputs, n_features = shape
+    rule = getattr(stepper, "rule", None)
+    height = table_height(stepper, n_outputs, average)
+    state: dict[str, Any] = {
+        "table": np.zeros((height, n_features), order="C" if planar else "F"),
+        "heads": np.zeros(n_outputs, HEAD),
+        "tallies": np.zeros(1, TALLY),
+        "layers": np.zeros((n_outputs, *getattr(rule, "layers_shape", (0, 0)))),
+        "anchor_values": NO_ANCHOR.values,
+        "anchor_columns": NO_ANCHOR.columns,
+    }
+    state["heads"]["gain"] = not getattr(stepper, "needs_units", False)
+    if rule is not None:
+        model = Model(state["table"], state["heads"], None, state["layers"], NO_WEIGHTS)
+        for k in range(n_outputs):
+            rule.start(output(model, k, stepper.n_planes))
+    return state
+
+
+class Learner:
+    """Trains and reads a state. `owned=False` leaves the given arrays untouched."""
+
+    def __init__(self, stepper: Any, loss: Loss, average: bool, state: dict, owned: bool) -> None:
+        self.stepper, self.loss, self.average, self.owned = stepper, loss, average, owned
+        self.table = np.asarray(state["table"])
+        self.heads, self.tallies, self.layers = (
+            np.array(state[name]) for name in ("heads", "tallies", "layers")
+        )
+        self.anchor = SparseRow(np.array(state["anchor_values"]), np.array(state["anchor_columns"]))
+        self.anchored = isinstance(stepper, Isotropic)
+        self.local = not hasattr(stepper, "rule") or stepper.rule.local
+        self.kind = type(stepper), type(stepper[0]), type(loss)
+        self.one_pass = Schedule(0, 1, -1.0, 1, -1, True, average, self.local)
+        self._scratch, self._history = np.empty((3, 0)), np.empty(1024)
+        self._linear: Linear | None = None
+
+    def state(self) -> dict:
+        arrays = {name: getattr(self, name) for name in ("table", "heads", "tallies", "layers")}
+        return arrays | {"anchor_values": self.anchor.values, "anchor_columns": self.anchor.columns}
+
+    @property
+    def model(self) -> Model:
+        return Model(self.table, self.heads, self.tallies[0], self.layers, self._scratch)
+
+    def survey(self, X: Any, y: np.ndarray, order: np.ndarray) -> None:
+        """Take the data's scales before several epochs over it."""
+        kind, args = self._arguments(X, order)
+        budget = self._budget(X)
+        for start in range(0, len(order), budget):
+            epoch.survey(kind, *args, y, order[start : start + budget])
+        if isinstance(self.stepper, Adaptive):
+            uncentre(self.table, self.tallies["rows"][0])
+
+    def train(
+        self,
+        X: Any,
+        y: np.ndarray,
+        order: np.ndarray,
+        weights: np.ndarray,
+        schedule: Schedule,
+        report: Callable[[np.ndarray], Any] | None = None,
+    ) -> None:
+        """Run the schedule; `report` receives the mean losses of the epochs as they finish."""
+        kind, args = self._arguments(X, order if schedule.streaming else None)
+        history, budget, reported, status = self._history, self._budget(X), 0, epoch.START
+        while status != epoch.DONE:
+            status = epoch.train(
+                kind, *args, y, order, weights, self.loss, schedule, history, budget, status
+            )
+            if status >= epoch.BAD_INPUT:
+                status = self._confirm_failure(status, X, y, order, weights, schedule)
+            if report:
+                finished = int(self.tallies["epoch"][0])
+                report(history[reported % len(history) :][: finished - reported])
+                reported = finished
+
+    def checkpoint(self, X: Any) -> Callable[[], None]:
+        """Return a function that undoes training on X, at the cost of X's non-zeros."""
+        table, anchor, owned = self.table, self.anchor, self.owned
+        small = self.heads.tobytes(), self.tallies.tobytes(), self.layers.tobytes()
+        columns: Any = _ALL
+        if not owned:
+            saved = None
+        elif type(X) is np.ndarray or not table.flags.f_contiguous or self._averages_all():
+            saved = table.copy("K").T
+        else:
+            columns = np.concatenate([X.indices, anchor.columns]) if self.anchored else X.indices
+            saved = table.T.take(columns, axis=0, mode="clip")
+
+        def undo() -> None:
+            if saved is not None:
+                table.T[columns] = saved
+            for array, content in zip((self.heads, self.tallies, self.layers), small, strict=True):
+                array[...] = np.frombuffer(content, array.dtype).reshape(array.shape)
+            self.table, self.anchor, self.owned, self._linear = table, anchor, owned, None
+
+        return undo
+
+    def linear(self) -> Linear:
+        """The model as it predicts now. Its arrays may change with further training."""
+        if self._linear is None:
+            self._linear = self._linear_at(_ALL)
+        return self._linear
+
+    def scores(self, X: Any) -> tuple[np.ndarray, bool]:
+        if self._linear is None and type(X) is not np.ndarray and 8 * X.nnz < X.shape[1]:
+            if not self._stores_weights():  # work out only the weights that X needs
+                nnz = X.nnz
+                narrow = sparse.csr_array(
+                    (X.data[:nnz], np.arange(nnz), X.indptr), (X.shape[0], nnz)
+                )
+                return self._linear_at(X.indices[:nnz]).scores(narrow)
+        return self.linear().scores(X)
+
+    def _stores_weights(self) -> bool:
+        return type(self.stepper) is Adaptive and not self.average
+
+    def _averages_all(self) -> bool:
+        return self.average and not self.local
+
+    def _linear_at(self, columns: Any) -> Linear:
+        heads = self.heads
+        if self._stores_weights():
+            return Linear(self.table[WEIGHTS:], heads["gain"], heads["shown_intercept"])
+        averaged = self.average and heads["averaged_steps"].all()
+        gains, intercepts = heads["gain"], heads["mean_intercept" if averaged else "intercept"]
+        if isinstance(self.stepper, Adaptive):
+            gains = np.ones(len(heads))
+        model, stepper = self.model, self.stepper
+
+        def weights(at: Any) -> np.ndarray:
+            read = averaging.mean_weights if averaged else type(stepper).weight_of
+            return np.array([read(stepper, model, k, at) for k in range(len(heads))])
+
+        if len(self.anchor.values):
+            intercepts = intercepts - gains * (weights(self.anchor.columns) @ self.anchor.values)
+        return Linear(weights(columns), gains, intercepts)
+
+    def _arguments(self, X: Any, fresh: np.ndarray | None) -> tuple[Any, tuple]:
+        """The kernels' first arguments, and their kind. `fresh` lists rows not yet observed."""
+        rows, kind = as_rows(X)
+        dense, table, stepper = type(X) is np.ndarray, self.table, self.stepper
+        if not (self.owned and (table.flags.c_contiguous if dense else table.flags.f_contiguous)):
+            self.table = table = table.copy("C" if dense else "F")
+            self.owned, self._linear = True, None
+        if not self._stores_weights():
+            self._linear = None
+        width = X.shape[1]
+        if self.anchored:
+            if fresh is not None and stepper.fit_intercept:
+                self._choose_anchor(rows, fresh)
+            stepper = stepper._replace(**self._anchor_rows(X))
+        if not dense:
+            width = min(width, len(X.data))
+        if self._scratch.shape[1] < width:
+            self._scratch = np.empty((3, width))
+        table = table if dense else table.T
+        arrays = table, self.heads, self.tallies, self.layers, self._scratch
+        return (self.kind, kind), (stepper, *arrays, rows)
+
+    def _choose_anchor(self, rows: Any, fresh: np.ndarray) -> None:
+        """The first row, unless the second shows it to be unusually large."""
+        seen = int(self.tallies["rows"][0])
+        for position, i in enumerate(fresh[: max(2 - seen, 0)], seen):
+            row = rows.row(i)
+            at = np.flatnonzero(row.values)
+            values = row.values[at].astype(np.float64)
+            if position == 0 or _norm(self.anchor.values) > math.e * _norm(values):
+                columns = at if isinstance(row, DenseRow) else row.columns[at].astype(np.intp)
+                self.anchor = SparseRow(values, columns)
+
+    def _anchor_rows(self, X: Any) -> dict:
+        values, columns = self.anchor
+        if type(X) is np.ndarray:
+            anchor = np.zeros(X.shape[1])
+            anchor[columns] = values
+            return {"anchor": DenseRow(anchor), "spare": DenseRow(np.empty_like(anchor))}
+        width = min(X.shape[1], len(X.data) + len(values))
+        return {
+            "anchor": self.anchor,
+            "spare": SparseRow(np.empty(width), np.empty(width, np.intp)),
+        }
+
+    def _budget(self, X: Any) -> int:
+        n_rows, width = X.shape
+        if type(X) is not np.ndarray and not self._averages_all():
+            width = len(X.data) // n_rows + len(self.anchor.values)
+        return int(WORK_PER_CALL / ((width + 16) * len(self.table) + self.layers.size)) + 1
+
+    def _confirm_failure(
+        self,
+        status: int,
+        X: Any,
+        y: np.ndarray,
+        order: np.ndarray,
+        weights: np.ndarray,
+        schedule: Schedule,
+    ) -> int:
+        """Raise, unless the loss only looked large because the untrained learner's is large."""
+        if status == epoch.BAD_INPUT:
+            raise NonFiniteInput
+        if status == epoch.OVERFLOW:
+            raise Diverged
+        heads, tally = self.heads, self.tallies[0]
+        state = initial_state(self.stepper, (len(heads), X.shape[1]), False, True)
+        start = Learner(self.stepper, self.loss, False, state, True).scores(X)[0]
+        done = heads["stopped"].all() or tally["epoch"] >= schedule.max_epochs
+        with np.errstate(all="ignore"):
+            squares = (start - y)[order] ** 2
+            loss = np.average(squares, axis=0, weights=weights[order] if len(weights) else None)
+        heads["start_loss"] = np.maximum(heads["start_loss"], loss)
+        if any(has_grown(head, tally, len(order) - schedule.n_held, done) for head in heads):
+            raise Diverged
+        return epoch.DONE if done else epoch.PAUSED
+
+
+def _norm(values: np.ndarray) -> float:
+    return linalg.norm(values, check_finite=False) if len(values) else 0.0

@@ -1,0 +1,92 @@
+"""The automatic step for rules that must treat all directions alike.
+
+It uses dot products of rows only, so a rotation-invariant rule stays so. Offsets are removed by
+subtracting one row of the data, the anchor: unlike the mean, it is as sparse as the rows.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..jit import compiled
+from ..model import Model, output
+from ..rows import Row, largest_entry, squared_norm
+from ..scales import credible_slope, is_first_row, observe_targets, reach, relative_weight, track
+from .fixed import end_epoch_with_rule, score_with_rule
+
+INTERCEPT_SHARE = 0.5  # the intercept counts as this much of a typical row
+MEMORY = 100.0  # steps stay near a full projection for min(n_features, MEMORY) noisy rows
+SETTLING_STEPS = 8  # a network's units follow the data for this long
+
+
+@compiled
+class Isotropic(NamedTuple):
+    rule: Any
+    n_planes: int
+    fit_intercept: bool
+    window: float
+    needs_units: bool  # the rule's start assumes rows and targets of about unit size
+    full_batch: bool
+    anchor: Any
+    spare: Any
+
+    def can_diverge(self) -> bool:
+        return False
+
+    def present(self, row: Row) -> Row:
+        return row.minus(self.anchor, self.spare)
+
+    def weight_of(self, model: Model, k: int, j: Any) -> Any:
+        return self.rule.weight(output(model, k, self.n_planes), j)
+
+    def score(self, model: Model, row: Row) -> None:
+        score_with_rule(self, model, row)
+
+    def observe(self, model: Model, row: Row, y: np.ndarray, recency: float) -> None:
+        tally = model.tally
+        observe_targets(model, y, min(tally.rows, self.window), recency, self.fit_intercept)
+        if tally.rows == 1 and self.fit_intercept:
+            return  # the anchor is not settled before the second row
+        square = squared_norm(row)
+        if 1e-280 < square < 1e280:
+            tally.norms += 1
+            count, norm = min(tally.norms, self.window), math.sqrt(square)
+            tally.inverse_norm = track(norm, 0.0, tally.inverse_norm, count, recency, False)[1]
+        elif largest_entry(row) > 0:
+            tally.skipped += 1
+
+    def advance(
+        self, model: Model, loss: Any, row: Row, y: np.ndarray, weight: float, streaming: bool
+    ) -> None:
+        tally = model.tally
+        weight = relative_weight(tally, weight, self.window)
+        square = squared_norm(row)
+        size = square * tally.inverse_norm**2
+        rows, steps = min(tally.rows, self.window), min(tally.steps, self.window)
+        share = INTERCEPT_SHARE * self.fit_intercept
+        memory = min(model.planes.shape[1], MEMORY)
+        for k in range(len(model.heads)):
+            head, out = model.heads[k], output(model, k, self.n_planes)
+            if head.stopped:
+                continue
+            if not size <= reach(rows) or head.inverse_scale == 0 or is_first_row(tally, streaming):
+                head.loss = 0.0
+                continue
+            unit = 1 / head.inverse_scale
+            if self.needs_units and (tally.steps <= SETTLING_STEPS or head.gain == 0):
+                head.gain = 4 * unit * tally.inverse_norm
+            slope = credible_slope(head, y[k], unit, rows, steps)
+            if self.full_batch:
+                head.total += weight * (size + share)
+                step = -slope * weight
+            else:
+                damping = 0.5 * head.noise / unit * math.sqrt(steps / memory)
+                step = -slope / (size + share + damping / weight + 1e-300)
+            self.rule.shift(out, step * share)
+            if size > 0:
+                curvature = head.gain * self.rule.curvature(out, row, square)
+                self.rule.learn(out, row, step * size / curvature)
+
+    def end_epoch(self, model: Model) -> None:
+        end_epoch_with_rule(self, model)

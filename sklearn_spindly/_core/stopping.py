@@ -1,0 +1,60 @@
+"""What happens between epochs: shuffling, and deciding to stop."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .jit import inline
+
+GROWTH = 1e3  # a loss this many times the untrained learner's is divergence,
+FINAL_GROWTH = 10.0  # and so is ending a fit of several epochs this far above it
+
+
+class Schedule(NamedTuple):
+    n_held: int  # so many rows at the end of `order` are held out
+    max_epochs: int
+    tol: float  # negative to run every epoch
+    patience: int
+    seed: int  # negative to keep the order
+    streaming: bool  # scales are learned on the way, not beforehand
+    average: bool
+    local: bool
+
+
+@inline
+def shuffle(order: np.ndarray, seed: int, epoch: int) -> None:
+    """Fisher-Yates, on SplitMix64's sequence."""
+    state = (np.uint64(seed) << np.uint64(32)) + np.uint64(epoch)
+    for i in range(len(order) - 1, 0, -1):
+        state += np.uint64(0x9E3779B97F4A7C15)
+        bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        j = np.intp(np.int64(bits >> np.uint64(11)) * 2.0**-53 * (i + 1))
+        order[i], order[j] = order[j], order[i]
+
+
+@inline
+def review(head: Any, loss: float, epoch: float, schedule: Schedule) -> None:
+    """Stop an output whose root loss has not fallen by tol times its first value for a while."""
+    root = math.sqrt(loss)
+    if epoch == 0:
+        head.first_root = head.best_root = root
+        head.stalls = 0
+        return
+    head.stalls = 0 if root < head.best_root - schedule.tol * head.first_root else head.stalls + 1
+    head.best_root = min(head.best_root, root) if head.stalls == 0 else head.best_root
+    head.stopped = schedule.tol >= 0 and head.stalls >= schedule.patience
+
+
+@inline
+def untrained_loss(head: Any, tally: Any) -> float:
+    return max(head["seen_squares"] / tally["seen_weight"], head["start_loss"])
+
+
+@inline
+def has_grown(head: Any, tally: Any, n_train: int, done: bool) -> bool:
+    """Whether the last epoch's loss, or what its last step left, shows divergence."""
+    growth = FINAL_GROWTH if done and tally["epoch"] > 1 else GROWTH
+    worst = max(head["last_loss"], head["loss"] / n_train)
+    return not worst / growth <= untrained_loss(head, tally)

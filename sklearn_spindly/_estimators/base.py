@@ -1,0 +1,137 @@
+"""What all the estimators share: checked parameters, all-or-nothing fits, linear predictions."""
+
+import contextlib
+import inspect
+import textwrap
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeVar, dataclass_transform
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from .._core.linear import Linear
+from .._inputs import check_features, check_finite
+from .._params import check_param
+
+T = TypeVar("T")
+
+PICKLE_FORMAT = 1
+SCALE_RATIO = 30  # columns further apart than this slow a rotation-invariant learner 1000 times
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def parameters(cls: type[T]) -> type[T]:
+    """Write `__init__` from the annotated fields of the class and its bases."""
+    return dataclass(kw_only=True, repr=False, eq=False)(cls)
+
+
+def fill_docstring(**sections: str) -> Any:
+    """Replace each `{name}` line in a docstring by a shared passage."""
+
+    def fill(cls: type[T]) -> type[T]:
+        text = inspect.cleandoc(cls.__doc__ or "")
+        for name, passage in sections.items():
+            text = text.replace(f"{{{name}}}", textwrap.dedent(passage).strip())
+        cls.__doc__ = text
+        return cls
+
+    return fill
+
+
+class Estimator(BaseEstimator):
+    """`_accepts` maps each parameter to what it takes; subclasses add to their bases' tables."""
+
+    _accepts: ClassVar[dict[str, tuple]] = {}
+    independent_targets: ClassVar[bool] = True
+
+    def _check_params(self) -> None:
+        for cls in type(self).__mro__:
+            for name, accepted in vars(cls).get("_accepts", {}).items():
+                check_param(name, getattr(self, name), *accepted)
+
+    @contextlib.contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """Put the attributes back if the block fails. It must replace arrays, not alter them."""
+        before = self.__dict__.copy()
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "n_features_in_" in self.__dict__
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_format": PICKLE_FORMAT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        if state.pop("_format") > PICKLE_FORMAT:
+            raise ValueError(
+                "This estimator was saved by a newer sklearn_spindly; upgrade to load it."
+            )
+        super().__setstate__(state)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.target_tags.multi_output = tags.estimator_type == "regressor"
+        return tags
+
+
+class LinearEstimator(Estimator):
+    """Predicts from `coef_` and `intercept_`."""
+
+    coef_: Any
+    intercept_: Any
+
+    def _raw_scores(self, X: Any) -> tuple[np.ndarray, bool]:
+        weights = np.atleast_2d(np.asarray(self.coef_, np.float64))
+        intercepts = np.zeros(len(weights)) + self.intercept_
+        return Linear(weights, np.ones(len(weights)), intercepts).scores(X)
+
+    def _scores(self, X: Any) -> np.ndarray:
+        """One column of scores for each output."""
+        if "n_features_in_" not in self.__dict__:
+            check_is_fitted(self)
+        X = check_features(self, X, False)
+        scores, finite = self._raw_scores(X)
+        if not finite:
+            check_finite(X)
+            raise ValueError("X holds values so large that the predictions overflow.")
+        return scores
+
+
+def draw_seed(random_state: Any) -> int:
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**32, dtype=np.uint32))
+    return int(random_state)
+
+
+def warn_if_badly_scaled(estimator: Any, X: Any, rows: np.ndarray) -> None:
+    """For learners that must treat all columns alike, and so cannot rescale them."""
+    if len(rows) < 10:
+        return
+    sample = X[rows[:: max(len(rows) // 64, 1)]]
+    if sparse.issparse(sample):
+        sample = sample[:, np.unique(sample.indices)].tocsc()
+        high, low = sample.max(axis=0).toarray(), sample.min(axis=0).toarray()
+    else:
+        high, low = sample.max(axis=0), sample.min(axis=0)
+    spread = (high / 2 - low / 2)[high > low]
+    if len(spread) and spread.max() / SCALE_RATIO > np.quantile(spread, 0.1, method="lower"):
+        warnings.warn(
+            f"The columns of X vary on scales from {2 * float(spread.min()):.2g} to "
+            f"{2 * float(spread.max()):.2g}. {type(estimator).__name__} treats all directions "
+            "alike, so it may miss the small ones. Add a scaling step such as StandardScaler, "
+            "or use SpindlyRegressor, which needs no scaling.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )

@@ -1,0 +1,144 @@
+"""Labels, class weights and probabilities, for both classifiers."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+from sklearn.base import ClassifierMixin
+from sklearn.utils import column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from .._inputs import InputError, check_length, require_target
+from .._params import NON_NEGATIVE, check_param
+
+CLASS_WEIGHT = """
+class_weight : dict, "balanced" or None, default=None
+    A weight for each label, which multiplies `sample_weight`. "balanced" gives every class the
+    same total weight.
+"""
+CLASSES = """
+classes_ : ndarray of shape (n_classes,)
+    The labels, sorted. With two, the scores are those of the second.
+"""
+
+
+def check_labels(y: Any, n_rows: int, name: str = "y") -> np.ndarray:
+    """One-dimensional labels of one type, none missing."""
+    require_target(y)
+    try:
+        labels = column_or_1d(y, warn=True)
+        if labels.dtype == object:  # such as pandas' nullable integers and booleans
+            if len({isinstance(label, str) for label in labels}) > 1 or None in labels.tolist():
+                raise ValueError("found a missing value, or text mixed with numbers")
+            if len(labels) and not isinstance(labels[0], str):
+                labels = np.array(labels.tolist())
+        if labels.dtype.kind == "f" and not np.isfinite(labels).all():
+            raise ValueError(f"Input {name} contains NaN or infinity")
+        if labels.dtype.kind not in "biuU":
+            check_classification_targets(np.unique(labels)[:20])
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{name} must hold class labels: {error}") from error
+    check_length(labels, n_rows, name)
+    return labels
+
+
+class LinearClassifierMixin(ClassifierMixin):
+    """Two classes have one score, for the second; more have one each."""
+
+    classes_: np.ndarray
+    class_weight: Any
+    _scores: Any
+
+    def _find_classes(self, labels: np.ndarray, weights: Any) -> np.ndarray:
+        """Set `classes_` from the rows that have weight, and number the rows' labels."""
+        self.classes_ = np.unique(labels if weights is None else labels[weights > 0])
+        return np.searchsorted(self.classes_, labels).clip(max=len(self.classes_) - 1)
+
+    def _n_scores(self) -> int:
+        return len(self.classes_) if len(self.classes_) > 2 else 1
+
+    def _weigh_classes(self, codes: np.ndarray, weights: Any) -> Any:
+        if self.class_weight is None:
+            return weights
+        if isinstance(self.class_weight, str):
+            totals = np.bincount(codes, weights, len(self.classes_))
+            factors = totals.sum() / (np.count_nonzero(totals) * np.where(totals, totals, 1))
+        else:
+            labels = self.classes_.tolist()
+            unknown = [label for label in self.class_weight if label not in labels]
+            if unknown and any(label not in self.class_weight for label in labels):
+                raise ValueError(f"class_weight names {unknown}, but the classes are {labels}.")
+            for label, weight in self.class_weight.items():
+                check_param(f"class_weight[{label!r}]", weight, NON_NEGATIVE)
+            factors = np.array([self.class_weight.get(label, 1) for label in labels], float)
+        return factors[codes] if weights is None else factors[codes] * weights
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Compute the scores: log odds for two classes, softmax inputs for more.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_classes)
+            The scores.
+        """
+        scores = self._scores(X)
+        return scores.ravel() if scores.shape[1] == 1 else scores
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict the most probable labels.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from `classes_`.
+        """
+        scores = self._scores(X)
+        chosen = scores.ravel() > 0.0 if scores.shape[1] == 1 else scores.argmax(axis=1)
+        return self.classes_.take(chosen, mode="clip")
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Compute the logarithms of the class probabilities.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Columns in the order of `classes_`.
+        """
+        return self._through_link(X, special.log_expit, special.log_softmax)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Compute the class probabilities.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Columns in the order of `classes_`.
+        """
+        return self._through_link(X, special.expit, special.softmax)
+
+    def _through_link(self, X: Any, binary: Any, general: Any) -> np.ndarray:
+        scores = self._scores(X)
+        return binary(scores * _SIGNS) if len(self.classes_) == 2 else general(scores, axis=1)
+
+
+_SIGNS = np.array([-1.0, 1.0])
