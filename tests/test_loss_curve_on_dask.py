@@ -1,0 +1,56 @@
+"""The evaluator on a real cluster of worker processes."""
+
+import os
+from contextlib import suppress
+
+import pytest
+from distributed import Client, LocalCluster
+from joblib import parallel_config
+from pandas.testing import assert_frame_equal
+from sklearn.tree import ExtraTreeRegressor
+
+from sklearn_spindly import SpindlyRegressor
+from sklearn_spindly.datasets import make_gaussian
+from sklearn_spindly.evaluation import loss_curve
+
+ESTIMATORS = {"spindly": SpindlyRegressor(tol=None, max_iter=5), "tree": ExtraTreeRegressor()}
+OPTIONS = {"train_sizes": [0, 4, 12], "n_draws": 64, "random_state": 0}
+
+
+@pytest.fixture(scope="module")
+def client():
+    local = {"host": "127.0.0.1", "dashboard_address": None}
+    local["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **local) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.mark.parametrize("verbose", [False, True])
+def test_dask_gives_the_serial_result_in_batches(client, verbose):
+    serial = loss_curve(ESTIMATORS, "gaussian", n_features=16, **OPTIONS)
+    before = client.cluster.scheduler.n_tasks
+    with parallel_config(backend="dask"):
+        spread = loss_curve(ESTIMATORS, "gaussian", n_features=16, verbose=verbose, **OPTIONS)
+    assert_frame_equal(spread.to_frame(), serial.to_frame(), check_exact=True)
+    assert 1 < client.cluster.scheduler.n_tasks - before < OPTIONS["n_draws"]
+
+
+def test_losing_a_worker_loses_nothing(client, tmp_path):
+    workers, marker = set(client.run(os.getpid).values()), tmp_path / "died"
+
+    def problem(rng):
+        # Exactly one of the cluster's own workers dies, in the middle of a task.
+        if os.getpid() in workers:
+            with suppress(FileExistsError):
+                marker.touch(exist_ok=False)
+                os._exit(1)
+        return make_gaussian(16, random_state=rng)
+
+    serial = loss_curve(ESTIMATORS, problem, **OPTIONS)
+    with parallel_config(backend="dask"):
+        spread = loss_curve(ESTIMATORS, problem, **OPTIONS)
+    assert marker.exists()
+    assert_frame_equal(spread.to_frame(), serial.to_frame(), check_exact=True)
