@@ -14,6 +14,7 @@ from .stopping import Schedule, has_grown, review, shuffle, untrained_loss
 
 START, DONE, PAUSED, BAD_INPUT, OVERFLOW, LOSS_GREW = range(6)
 STREAM_RECENCY = 3.0
+HEAT = 2.0
 
 
 @Kernel
@@ -29,7 +30,7 @@ def survey(
     order: np.ndarray,
 ) -> None:
     """Take the scales of these rows, without learning from them."""
-    model = Model(X.planes(table), heads, tallies[0], layers, scratch)
+    model = Model(X.planes(table)[0], heads, tallies[0], layers, scratch)
     for i in order:
         model.tally.rows += 1
         stepper.observe(model, stepper.present(X.row(i)), y[i], 1.0)
@@ -57,8 +58,11 @@ def train(
 
     Pausing lets Python see Ctrl-C. Each epoch's mean loss goes round the ring `history`.
     """
-    model = Model(X.planes(table), heads, tallies[0], layers, scratch)
+    model = Model(X.planes(table)[0], heads, tallies[0], layers, scratch)
     tally, last, n_train = model.tally, len(order) - 1, len(order) - schedule.n_held
+    # Steps that die away within each epoch leave little noise in the weights at its end.
+    # In a fixed order they would favour the first rows.
+    cools = schedule.seed >= 0 and not schedule.streaming
     if status == START:
         tally.position = tally.epoch = 0
     while True:
@@ -86,7 +90,10 @@ def train(
             if t >= n_train:
                 tally.held_out_weight += weight
                 for k in range(len(heads)):
-                    heads[k].held_out_loss += weight * heads[k].loss
+                    value = heads[k].loss
+                    if schedule.trial and loss.is_regression():
+                        value = math.sqrt(value)  # so that one far row cannot decide
+                    heads[k].held_out_loss += weight * value
                 continue
             tally.steps += 1
             if epoch == 0:
@@ -96,7 +103,8 @@ def train(
             if schedule.streaming:
                 tally.rows += 1
                 stepper.observe(model, row, y[i], STREAM_RECENCY)
-            stepper.advance(model, loss, row, y[i], weight, schedule.streaming)
+            heat = HEAT * (n_train - t) / n_train if cools else 1.0
+            stepper.advance(model, loss, row, y[i], weight, heat, schedule.streaming)
             tally.epoch_weight += weight
             for k in range(len(heads)):
                 heads[k].epoch_loss += weight * heads[k].loss
@@ -159,15 +167,10 @@ def _end_epoch(
         poison += 0.0 * (head.intercept + head.score * stepper.can_diverge())
         if not head.stopped:
             earlier = head.last_loss
-            head.last_loss = head.epoch_loss / max(tally.epoch_weight, 1e-300)
-            watched = head.last_loss
-            if tally.held_out_weight > 0:
-                watched = head.held_out_loss / tally.held_out_weight
-            review(head, watched, tally.epoch, schedule)
-            if stepper.can_diverge():
-                # A loss that is still climbing away runs on, to be reported as divergence.
-                if head.last_loss > max(earlier, untrained_loss(head, tally)):
-                    head.stopped = False
+            review(head, tally, schedule)
+            climbing = head.last_loss > max(earlier, untrained_loss(head, tally))
+            if climbing and stepper.can_diverge():
+                head.stopped = False  # it runs on, to be reported as divergence
         total += head.last_loss
         running |= not head.stopped
     history[int(tally.epoch) % len(history)] = total / len(heads)

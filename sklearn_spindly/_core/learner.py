@@ -70,7 +70,7 @@ class Learner:
         self.anchored = isinstance(stepper, Isotropic)
         self.local = not hasattr(stepper, "rule") or stepper.rule.local
         self.kind = type(stepper), type(stepper[0]), type(loss)
-        self.one_pass = Schedule(0, 1, -1.0, 1, -1, True, average, self.local)
+        self.one_pass = Schedule(0, False, 1, -1.0, 1, -1, True, average, self.local)
         self._scratch, self._history = np.empty((3, 0)), np.empty(1024)
         self._linear: Linear | None = None
 
@@ -113,6 +113,10 @@ class Learner:
                 finished = int(self.tallies["epoch"][0])
                 report(history[reported % len(history) :][: finished - reported])
                 reported = finished
+
+    def copy(self) -> "Learner":
+        """A learner whose training leaves this one as it is."""
+        return Learner(self.stepper, self.loss, self.average, self.state(), owned=False)
 
     def checkpoint(self, X: Any) -> Callable[[], None]:
         """Return a function that undoes training on X, at the cost of X's non-zeros."""

@@ -40,6 +40,10 @@ HEAD = _record(
     "first_root",
     "best_root",
     "stalls",
+    "first_held_out",
+    "best_held_out",
+    "best_epoch",
+    "epoch_limit",  # 0 for none
     "stopped",
 )
 
@@ -53,8 +57,8 @@ TALLY = _record(
     "row_size",  # mean count of non-zeros
     "inverse_norm",  # of a typical row
     "norms",  # non-zero rows behind inverse_norm
-    "second_sightings",  # of columns, and how much larger
-    "second_growth",  # their squares were than the first
+    "second_sightings",  # of columns, and how many of those
+    "surprises",  # were of quite another size than the first
     "position",  # the rest is the loop's place within one call
     "epoch",
     "epoch_weight",

@@ -54,9 +54,12 @@ class Dense(NamedTuple):
     def row(self, i: int) -> DenseRow:
         return DenseRow(self.data[i])
 
-    def planes(self, table: np.ndarray) -> np.ndarray:
-        """Per-column state, indexed [quantity, column]. Dense rows vectorise over planar state."""
-        return table
+    def planes(self, table: np.ndarray) -> tuple[np.ndarray]:
+        """Per-column state, indexed [quantity, column]. Dense rows vectorise over planar state.
+
+        The tuple is there because a kernel cannot return a bare view.
+        """
+        return (table,)
 
     def look_ahead(self, table: np.ndarray, near: int, middle: int, far: int) -> None:
         """Start loading what three coming rows will need."""
@@ -78,8 +81,8 @@ class CSR(NamedTuple):
         start, stop = self.indptr[i], self.indptr[i + 1]
         return SparseRow(self.data[start:stop], self.indices[start:stop])
 
-    def planes(self, table: np.ndarray) -> np.ndarray:
-        return table.T  # interleaved state costs one cache miss a non-zero
+    def planes(self, table: np.ndarray) -> tuple[np.ndarray]:
+        return (table.T,)  # interleaved state costs one cache miss a non-zero
 
     def look_ahead(self, table: np.ndarray, near: int, middle: int, far: int) -> None:
         prefetch(self.indptr, far)

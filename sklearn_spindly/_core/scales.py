@@ -6,6 +6,7 @@ from typing import Any
 from .jit import inline
 
 FALSE_START = 16.0  # a first value this many times the second is forgotten
+FIRST_JUMP = 100.0  # the first deviation counts as at most this many times the centre
 TINY = 1e-300
 
 
@@ -19,6 +20,12 @@ def reach(count: float) -> float:
 
 
 @inline
+def is_false_start(x: float, centre: float, inverse: float, count: float, centred: bool) -> bool:
+    dwarfed = abs(x) * FALSE_START < abs(centre) if centred else abs(x) * FALSE_START * inverse < 1
+    return (count == 2) & dwarfed
+
+
+@inline
 def track(
     x: float, centre: float, inverse: float, count: float, recency: float, centred: bool
 ) -> tuple[float, float]:
@@ -27,10 +34,7 @@ def track(
     `inverse` is 0 while the values have not varied. A recency of 1 weighs all values equally;
     a larger one forgets old values polynomially.
     """
-    false_start = count == 2 and (
-        abs(x) * FALSE_START < abs(centre) if centred else abs(x) * FALSE_START * inverse < 1
-    )
-    if count == 1 or false_start:
+    if count == 1 or is_false_start(x, centre, inverse, count, centred):
         centre, inverse = (x if centred else 0.0), 0.0
     deviation = x - centre
     span = count + recency - 1
@@ -40,9 +44,9 @@ def track(
             square, deviation = reach(count), 0.0
         inverse = min(inverse * math.sqrt(span / (span + (square - 1) * recency)), 1 / TINY)
     elif abs(deviation) > TINY:
-        if centre != 0 and abs(deviation) > FALSE_START * abs(centre):
-            deviation = math.copysign(FALSE_START * centre, deviation)
-        inverse = (0.25 if false_start else 1.0) / abs(deviation)
+        if centre != 0 and abs(deviation) > FIRST_JUMP * abs(centre):
+            deviation = math.copysign(FIRST_JUMP * centre, deviation)
+        inverse = 1 / abs(deviation)
     return (centre + deviation * (recency / span) if centred else 0.0), inverse
 
 

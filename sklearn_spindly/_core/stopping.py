@@ -13,6 +13,7 @@ FINAL_GROWTH = 10.0  # and so is ending a fit of several epochs this far above i
 
 class Schedule(NamedTuple):
     n_held: int  # so many rows at the end of `order` are held out
+    trial: bool  # they only watch for overfitting, while tol applies to the training loss
     max_epochs: int
     tol: float  # negative to run every epoch
     patience: int
@@ -35,16 +36,37 @@ def shuffle(order: np.ndarray, seed: int, epoch: int) -> None:
 
 
 @inline
-def review(head: Any, loss: float, epoch: float, schedule: Schedule) -> None:
-    """Stop an output whose root loss has not fallen by tol times its first value for a while."""
-    root = math.sqrt(loss)
+def review(head: Any, tally: Any, schedule: Schedule) -> None:
+    """Decide, after an epoch, whether this output stops."""
+    head.last_loss = watched = head.epoch_loss / max(tally.epoch_weight, 1e-300)
+    if tally.held_out_weight > 0:
+        held_out = head.held_out_loss / tally.held_out_weight
+        if schedule.trial:
+            _watch_for_overfitting(head, held_out, tally.epoch)
+        else:
+            watched = held_out
+    root = math.sqrt(watched)
+    if tally.epoch == 0:
+        head.first_root, head.best_root = root, math.inf
+    if root < head.best_root - schedule.tol * head.first_root:
+        head.best_root, head.stalls = root, 0
+    else:
+        head.stalls += 1
+    converged = schedule.tol >= 0 and head.stalls >= schedule.patience
+    head.stopped = converged or 0 < head.epoch_limit <= tally.epoch + 1
+
+
+@inline
+def _watch_for_overfitting(head: Any, held_out: float, epoch: float) -> None:
+    """Set the limit to the best epoch once the held-out loss is clearly above its best."""
     if epoch == 0:
-        head.first_root = head.best_root = root
-        head.stalls = 0
-        return
-    head.stalls = 0 if root < head.best_root - schedule.tol * head.first_root else head.stalls + 1
-    head.best_root = min(head.best_root, root) if head.stalls == 0 else head.best_root
-    head.stopped = schedule.tol >= 0 and head.stalls >= schedule.patience
+        head.first_held_out, head.best_held_out = held_out, math.inf
+    if held_out < head.best_held_out:
+        head.best_held_out, head.best_epoch = held_out, epoch + 1
+    rise = held_out - head.best_held_out
+    clear = rise > 0.1 * head.best_held_out + 0.01 * head.first_held_out
+    if clear and epoch + 1 >= 2 * head.best_epoch + 3:
+        head.epoch_limit = head.best_epoch
 
 
 @inline

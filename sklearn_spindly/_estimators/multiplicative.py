@@ -3,8 +3,10 @@
 import math
 from typing import Any, ClassVar
 
-from .._core.learner import Learner
-from .._core.steppers.adaptive import Adaptive
+import numpy as np
+
+from .._core.steppers.adaptive import COUNT, Adaptive
+from .._core.stopping import Schedule
 from .._params import POSITIVE
 from .base import parameters
 from .online import OnlineEstimator
@@ -38,11 +40,20 @@ class ColumnScaled(OnlineEstimator):
         scale = getattr(self, "init_scale", "auto")
         return 1.0 if scale == "auto" else float(scale)
 
-    def _after_survey(self, learner: Learner) -> None:
-        if isinstance(learner.stepper, Adaptive) and getattr(self, "init_scale", "auto") == "auto":
+    def _after_survey(self, X: Any, y: Any, order: Any, weights: Any, schedule: Schedule) -> None:
+        learner = self._learner
+        if not isinstance(learner.stepper, Adaptive):
+            return
+        if getattr(self, "init_scale", "auto") == "auto":
             tally = learner.tallies[0]
             shortage = min(tally["rows"] / max(tally["row_size"], 1.0), 1.0)
             learner.stepper = learner.stepper._replace(floor=float(shortage**2))
+        guarded = self.early_stopping == "auto" and self.tol is not None
+        if guarded and 60 <= len(order) < 20 * np.count_nonzero(learner.table[COUNT]):
+            order, n_held = self._split(order, y, max(schedule.seed, 0), min(20, len(order) // 5))
+            trial = learner.copy()
+            self._train(trial, X, y, order, weights, schedule._replace(n_held=n_held, trial=True))
+            learner.heads["epoch_limit"] = trial.heads["epoch_limit"]
 
 
 @parameters

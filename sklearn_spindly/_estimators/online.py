@@ -22,6 +22,7 @@ from .._core.losses import Loss
 from .._core.steppers.adaptive import Adaptive
 from .._core.steppers.fixed import FixedRate
 from .._core.steppers.isotropic import Isotropic
+from .._core.stopping import Schedule
 from .._inputs import check_features, check_finite, check_weights
 from .._params import COUNT, NON_NEGATIVE, POSITIVE, SEED, VERBOSE, Range, check_memory
 from .base import LinearEstimator, draw_seed, parameters, warn_if_badly_scaled
@@ -39,8 +40,11 @@ tol : float or None, default=1e-3
     within `n_iter_no_change` epochs. None runs every epoch.
 n_iter_no_change : int, default=5
     See `tol`.
-early_stopping : bool, default=False
-    Apply `tol` to the loss on held-out rows, not on the training rows.
+early_stopping : "auto" or bool, default="auto"
+    True applies `tol` to the loss on held-out rows, not on the training rows. "auto" guards
+    against overfitting, for learners that scale each column and data with at least 60 rows and
+    fewer than 20 a column: a trial run holds rows out, and if their loss clearly rises, the
+    fit on all rows stops at the trial's best epoch. It is off when `tol` is None.
 validation_fraction : float, default=0.1
     The share of rows that `early_stopping` holds out.
 shuffle : bool, default=True
@@ -93,7 +97,7 @@ class OnlineEstimator(LinearEstimator):
     max_iter: int = 1000
     tol: float | None = 1e-3
     n_iter_no_change: int = 5
-    early_stopping: bool = False
+    early_stopping: bool | str = "auto"
     validation_fraction: float = 0.1
     shuffle: bool = True
     random_state: Any = None
@@ -108,7 +112,7 @@ class OnlineEstimator(LinearEstimator):
         "max_iter": (COUNT,),
         "tol": (None, NON_NEGATIVE),
         "n_iter_no_change": (COUNT,),
-        "early_stopping": (bool,),
+        "early_stopping": ("auto", bool),
         "validation_fraction": (Range(0, 1, strict=True),),
         "shuffle": (bool,),
         "random_state": SEED,
@@ -138,20 +142,19 @@ class OnlineEstimator(LinearEstimator):
     def _n_outputs(self, y: np.ndarray) -> int:
         return y.shape[1]
 
-    def _split(self, order: np.ndarray, y: np.ndarray, seed: int) -> tuple[np.ndarray, int]:
-        """Move the held-out rows to the end; also return the number of training rows."""
-        n_held = math.ceil(self.validation_fraction * len(order))
-        if n_held >= len(order):
-            return order, len(order)
+    def _split(self, order: np.ndarray, y: np.ndarray, seed: int, least: int) -> tuple[Any, int]:
+        """Move the held-out rows to the end; also return their number."""
+        n_held = min(max(math.ceil(self.validation_fraction * len(order)), least), len(order) - 1)
         held = np.zeros(len(order), bool)
-        held[self._hold_out(y[order], n_held, np.random.default_rng(seed))] = True
-        return np.concatenate([order[~held], order[held]]), len(order) - int(held.sum())
+        rng = np.random.default_rng(seed if self.shuffle else 0)
+        held[self._hold_out(y[order], n_held, rng)] = True
+        return np.concatenate([order[~held], order[held]]), n_held
 
     def _hold_out(self, y: np.ndarray, n_held: int, rng: np.random.Generator) -> np.ndarray:
         return rng.choice(len(y), n_held, replace=False)
 
-    def _after_survey(self, learner: Learner) -> None:
-        pass
+    def _after_survey(self, X: Any, y: Any, order: Any, weights: Any, schedule: Schedule) -> None:
+        """Adjust the learner for this fit, now that it knows the data's scales."""
 
     @property
     def _is_auto(self) -> bool:
@@ -250,12 +253,12 @@ class OnlineEstimator(LinearEstimator):
     def _run_epochs(
         self, X: Any, y: np.ndarray, order: np.ndarray, weights: Any, seed: int
     ) -> None:
-        learner, n_train = self._learner, len(order)
-        if self.early_stopping:
-            order, n_train = self._split(order, y, seed)
-        unshuffled = order[:n_train].copy()
+        learner, n_held = self._learner, 0
+        if self.early_stopping and self.early_stopping != "auto":
+            order, n_held = self._split(order, y, seed, 1)
+        unshuffled = order[: len(order) - n_held].copy()
         schedule = learner.one_pass._replace(
-            n_held=len(order) - n_train,
+            n_held=n_held,
             max_epochs=min(int(self.max_iter), 2**62),
             tol=-1.0 if self.tol is None else float(self.tol),
             patience=min(int(self.n_iter_no_change), 2**62),
@@ -265,7 +268,7 @@ class OnlineEstimator(LinearEstimator):
         stepper, curve = learner.stepper, []
         if self._is_auto and not schedule.streaming:
             learner.survey(X, y, unshuffled)
-            self._after_survey(learner)
+            self._after_survey(X, y, order, weights, schedule)
         bar = tqdm(total=self.max_iter, unit="epoch") if self.verbose else None
 
         def report(losses: np.ndarray) -> None:
@@ -275,11 +278,11 @@ class OnlineEstimator(LinearEstimator):
                 bar.update(len(losses))
 
         try:
-            self._train(X, y, order, weights, schedule, report)
+            self._train(learner, X, y, order, weights, schedule, report)
         finally:
             if bar is not None:
                 bar.close()
-        learner.stepper = stepper
+        learner.stepper, learner.heads["epoch_limit"] = stepper, 0
         self.__dict__["loss_curve_"] = curve
         if self._is_auto:
             self._check_magnitudes(learner, curve[-1] if len(curve) > 1 else 0.0)
@@ -293,9 +296,9 @@ class OnlineEstimator(LinearEstimator):
                 stacklevel=3,
             )
 
-    def _train(self, X: Any, *args: Any) -> None:
+    def _train(self, learner: Learner, X: Any, *args: Any) -> None:
         try:
-            self._learner.train(X, *args)
+            learner.train(X, *args)
         except (NonFiniteInput, Diverged):
             check_finite(X)
             if self._is_auto:
@@ -343,7 +346,7 @@ class OnlineEstimator(LinearEstimator):
         learner = self._learner
         undo = learner.checkpoint(X)
         try:
-            self._train(X, y, order, weights, learner.one_pass)
+            self._train(learner, X, y, order, weights, learner.one_pass)
             if learner.anchored:
                 self._check_magnitudes(learner, 0.0)
         except BaseException:

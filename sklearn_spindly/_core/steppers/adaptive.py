@@ -13,13 +13,21 @@ from ..elementary import clip
 from ..jit import compiled, inline
 from ..model import Model
 from ..rows import Row, dot
-from ..scales import credible_slope, is_first_row, observe_targets, reach, relative_weight, track
+from ..scales import (
+    credible_slope,
+    is_false_start,
+    is_first_row,
+    observe_targets,
+    reach,
+    relative_weight,
+    track,
+)
 
 COUNT, CENTRE, INVERSE_SCALE, WEIGHTS = range(4)  # planes; one of weights for each output
 
-RATE = 3.0  # of θ, before the square root of the count divides it
-AVERAGING = 0.15  # no weight moves faster than 1 / (AVERAGING * count), as in least squares
-INTERCEPT_RATE = 3.0
+RATE = 2.5  # of θ, before the square root of the count divides it
+AVERAGING = 0.25  # no weight moves faster than 1 / (AVERAGING * count), as in least squares
+INTERCEPT_RATE = 4.0
 LOGIT_UNIT = 2.0
 YOUNG = 8  # sightings during which a column's scale is not yet trusted
 GAIN_PRIOR = 10.0  # rows' worth of belief that the gain is 1
@@ -94,6 +102,8 @@ class Adaptive(NamedTuple):
                 centre, inverse = 0.0, _inverse_about_zero(centre, inverse)
             if count <= YOUNG and inverse > 0:
                 self.distrust(model, j, x, centre, inverse, count == 2 and not centred)
+            if not centred and is_false_start(x, centre, inverse, count, centred):
+                count = 1.0  # so that its scale is on trust again
             # A rare column has had fewer sightings within the window.
             recent = count if rows <= window else min(count, max(window * count / rows, YOUNG))
             counts[j] = count
@@ -107,7 +117,7 @@ class Adaptive(NamedTuple):
         distance = abs(x - centre) * inverse
         if second:
             model.tally.second_sightings += 1
-            model.tally.second_growth += clip(distance * distance, 1.0, 100.0)
+            model.tally.surprises += not 1 / 8 < distance < 8
         if distance > 3:
             for k in range(len(model.heads)):
                 change = model.planes[WEIGHTS + k, j] * (3 / distance - 1)
@@ -116,7 +126,14 @@ class Adaptive(NamedTuple):
                 model.heads[k].raw_score += change * (x - centre)
 
     def advance(
-        self, model: Model, loss: Any, row: Row, y: np.ndarray, weight: float, streaming: bool
+        self,
+        model: Model,
+        loss: Any,
+        row: Row,
+        y: np.ndarray,
+        weight: float,
+        heat: float,
+        streaming: bool,
     ) -> None:
         heads, tally = model.heads, model.tally
         weight = relative_weight(tally, weight, self.window)
@@ -128,7 +145,7 @@ class Adaptive(NamedTuple):
         for k in range(len(heads)):
             head = heads[k]
             if not head.stopped and not is_first_row(tally, streaming):
-                self.step(model, k, row, y[k] if self.regression else 0.0, weight, streaming)
+                self.step(model, k, row, y[k] if self.regression else 0.0, weight * heat, streaming)
             head.shown_intercept = head.intercept + (head.gain - 1) * (head.intercept - head.pivot)
 
     def unit(self, head: Any) -> float:
@@ -168,7 +185,8 @@ class Adaptive(NamedTuple):
         floor, averaging = self.floor * unit / max(tally.row_size, 1.0), AVERAGING / unit
         visits = steps / rows  # turns a count of sightings into a count of recent steps
         # One sighting fixes the scale of a count, but not of a continuous value.
-        trust = (tally.second_sightings + 0.01) / (tally.second_growth + 1) if streaming else 1.0
+        surprise_rate = (tally.surprises + 0.5) / (tally.second_sightings + 1)
+        trust = 1 / (1 + (surprise_rate / 0.02) ** 4) if streaming else 1.0
 
         curvature = distance = 0.0
         for i in range(len(row.values)):

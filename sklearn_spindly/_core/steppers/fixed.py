@@ -48,7 +48,14 @@ class FixedRate(NamedTuple):
         pass
 
     def advance(
-        self, model: Model, loss: Any, row: Row, y: np.ndarray, weight: float, streaming: bool
+        self,
+        model: Model,
+        loss: Any,
+        row: Row,
+        y: np.ndarray,
+        weight: float,
+        heat: float,
+        streaming: bool,
     ) -> None:
         for k in range(len(model.heads)):
             head = model.heads[k]

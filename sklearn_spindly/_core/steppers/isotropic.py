@@ -57,7 +57,14 @@ class Isotropic(NamedTuple):
             tally.skipped += 1
 
     def advance(
-        self, model: Model, loss: Any, row: Row, y: np.ndarray, weight: float, streaming: bool
+        self,
+        model: Model,
+        loss: Any,
+        row: Row,
+        y: np.ndarray,
+        weight: float,
+        heat: float,
+        streaming: bool,
     ) -> None:
         tally = model.tally
         weight = relative_weight(tally, weight, self.window)
@@ -82,7 +89,7 @@ class Isotropic(NamedTuple):
                 step = -slope * weight
             else:
                 damping = 0.5 * head.noise / unit * math.sqrt(steps / memory)
-                step = -slope / (size + share + damping / weight + 1e-300)
+                step = -slope / (size + share + damping / (weight * heat) + 1e-300)
             self.rule.shift(out, step * share)
             if size > 0:
                 curvature = head.gain * self.rule.curvature(out, row, square)
