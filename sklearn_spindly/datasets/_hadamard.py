@@ -90,7 +90,8 @@ def make_hadamard(
     if variant == "plain":
         labels = X
     elif variant in ("doubled", "doubled_binary"):
-        labels = np.hstack([X, -X])
+        entries = X.astype(np.int8)  # or the temporaries outweigh the result
+        labels = np.hstack([entries, -entries])
         if variant == "doubled_binary":
             labels.clip(min=0, out=labels)
     elif variant == "doubled_constant":

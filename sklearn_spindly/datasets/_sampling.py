@@ -73,8 +73,8 @@ def shuffle(
 
 
 def add_noise(
-    labels: NDArray[np.float64], noise: float, rng: np.random.RandomState
+    labels: NDArray[Any], noise: float, rng: np.random.RandomState
 ) -> NDArray[np.float64]:
-    """Return the labels plus Gaussian noise, in memory of their own."""
+    """Return the labels plus Gaussian noise, as floats in memory of their own."""
     check_param("noise", noise, NON_NEGATIVE)
-    return rng.normal(labels, noise) if noise else labels.copy()
+    return rng.normal(labels, noise) if noise else labels.astype(np.float64)
