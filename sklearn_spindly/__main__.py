@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from . import (
     EGURegressor,
     GDLinearNeuron,
@@ -69,6 +71,7 @@ def _print_table(curves: LossCurves) -> None:
     print_row("Lower bound 1 - k/d", first.lower_bound, ".3f")
     for name, curve in curves.items():
         print_row(name, curve.mean, ".3f")
+    print_row("Largest std. error", np.max([curve.stderr for curve in curves.values()], 0), ".3f")
 
 
 def _save_figure(curves: LossCurves, title: str, path: Path) -> None:

@@ -25,7 +25,7 @@ class ParityExpansion(TransformerMixin, BaseEstimator):
     ----------
     n_features_in_ : int
         Number of features seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, if `X` had string column names.
 
     Examples
@@ -126,7 +126,7 @@ class FirstColumns(SelectorMixin, BaseEstimator):
         Number of columns kept.
     n_features_in_ : int
         Number of features seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Their names, if `X` had string column names.
 
     Examples

@@ -30,7 +30,7 @@ sizes = [0, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128]
 for row, (title, problem) in zip(axes, problems.items(), strict=True):
     for ax, learner in zip(row, [neuron, spindly], strict=True):
         LossCurveDisplay.from_estimator(
-            learner, problem, train_sizes=sizes, n_draws=40, ax=ax, **protocol
+            learner, problem, train_sizes=sizes, n_draws=80, ax=ax, **protocol
         )
         ax.set_title(title)
         ax.label_outer()
@@ -51,5 +51,6 @@ relatives = {
 display = LossCurveDisplay.from_estimator(
     relatives, "permuted", train_sizes=sizes[:-2], n_draws=150, **protocol
 )
-display.ax_.set(yscale="log", ylim=(1e-4, 1.5), title="Multiplicative updates on Hadamard rows")
+display.ax_.set(yscale="log", ylim=(1e-5, 1.5), title="Multiplicative updates on Hadamard rows")
+display.ax_.legend(loc="lower left", fontsize="small")
 plt.show()

@@ -23,6 +23,7 @@ from sklearn.svm import SVC
 
 from sklearn_spindly import DeepLinearGD, GDLinearNeuron, KernelRidgeBaseline, bounds
 from sklearn_spindly.datasets import hadamard_matrix, make_parity
+from sklearn_spindly.diagnostics import prediction_rank
 from sklearn_spindly.evaluation import loss_curve
 from sklearn_spindly.plot import LossCurveDisplay
 
@@ -33,7 +34,7 @@ networks = {"1 layer": GDLinearNeuron(**training)} | {
     for depth in (2, 3, 4)
 }
 LossCurveDisplay.from_estimator(
-    networks, "sign_flipped", n_features=d, train_sizes=range(0, 17, 4), random_state=0
+    networks, "sign_flipped", n_features=d, train_sizes=range(0, 17, 4), n_draws=100, random_state=0
 ).ax_.set_title("Linear networks of growing depth")
 plt.show()
 
@@ -85,8 +86,9 @@ print(f"Rank 1, d = 4: error rate {np.mean(np.outer(z, z) != hadamard_matrix(4))
 # -----------------------------------------------
 # No. A similarity that is not positive definite still gives predictions of rank k.
 
-indefinite = KernelRidgeBaseline(kernel=lambda x, z: np.cos(x @ z), alpha=0.0, fit_intercept=False)
+indefinite = KernelRidgeBaseline(kernel=lambda x, z: np.cos(x @ z), fit_intercept=False)
 rows = np.random.default_rng(0).normal(size=(d, 3))
-curve = loss_curve(indefinite, (rows, H), train_sizes=[4, 8, 12], n_draws=5, random_state=0)
 print("Least eigenvalue:", np.linalg.eigvalsh(np.cos(rows @ rows.T))[0].round(2))
-print("Loss:", curve.mean.round(2), "bound:", curve.lower_bound.round(2))
+for k in (4, 8, 12):
+    report = prediction_rank(indefinite, rows, H, k)
+    print(f"k = {k:2}: rank {report.rank:2}, so the loss is at least {report.lower_bound:.2f}")

@@ -10,7 +10,8 @@ whether each condition is necessary. These experiments are evidence, and prove n
 # %%
 # Signed inputs, and no clipping
 # ------------------------------
-# Each run is one pass over 300 independent rows. The plot shows the worst of 20 runs.
+# Each run is one pass over 300 independent rows. The plot shows the worst of 20 runs. Either
+# condition can go without harm, but with both gone the total passes 2.25 ln d.
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -61,7 +62,7 @@ axes[0].set_ylabel("Total squared error")
 axes[0].legend()
 
 # %%
-# Independent rows are not the worst case. This adversary keeps the label at 1 and gives the
+# Independent rows need not be the worst case. This adversary keeps the label at 1 and gives the
 # other features the ±1 row, among 50 random ones, on which the network is most wrong.
 
 for d in dimensions:
@@ -76,7 +77,7 @@ for d in dimensions:
 # %%
 # Unequal edges
 # -------------
-# Starting the two edges of an input at different values makes little difference.
+# Starting the two edges of an input at different values matters only for the first rows.
 
 d = 128
 starts = {

@@ -36,7 +36,7 @@ for name, estimator in estimators.items():
 
 # %%
 # Escaping the bound's condition does not make a learner fast. The scaled pipeline is not
-# invariant and is as slow as Ridge. Lasso and the forest do pick out a single feature.
+# invariant and is no faster than Ridge. Lasso and the forest do pick out a single feature.
 
 display = LossCurveDisplay.from_estimator(
     estimators,

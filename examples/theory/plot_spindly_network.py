@@ -47,7 +47,7 @@ for ax, (name, learner) in zip(axes, learners.items(), strict=True):
     weights = np.array([learner.partial_fit(X[[t]], y[[t]]).coef_ for t in range(n_steps)])
     others = ax.plot(steps, weights[:, ~is_target], color="0.75", linewidth=0.6)
     target = ax.plot(steps, weights[:, is_target], color=learner_color(learner), linewidth=2)
-    ax.legend([target[0], others[0]], ["The label's feature", "The other 63"], loc="upper left")
+    ax.legend([target[0], others[0]], ["The label's feature", "The other 63"], loc=(0.42, 0.47))
     ax.set(title=name, xlabel="Training rows k")
 axes[0].set_ylabel("Weight")
 plt.show()

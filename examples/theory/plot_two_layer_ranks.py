@@ -37,7 +37,7 @@ reports = [prediction_rank(learner, H, H, 4) for learner in learners.values()]
 _, (left, right) = plt.subplots(1, 2, figsize=(9, 3.4), sharey=True, layout="constrained")
 names, colors = list(learners), [learner_color(learner) for learner in learners.values()]
 left.bar_label(left.barh(names, [report.rank for report in reports], color=colors), padding=3)
-left.set(xlabel="Rank of the predictions", xlim=(0, 17.5))
+left.set(xlabel="Rank of the predictions", xlim=(0, 17.5), xticks=range(0, 17, 4))
 right.barh(names, [report.loss for report in reports], color=colors)
 right.plot([r.lower_bound for r in reports], names, "k|", markersize=24, label="1 − rank/d")
 right.set_xlabel("Mean squared error on all rows")

@@ -9,7 +9,7 @@ from .._params import check_param
 from ..evaluation import LossCurve, loss_curve
 from ._style import BOUND_STYLE, learner_color
 
-# Curves often coincide on the bound, so markers are hollow and differ in shape.
+# Curves often coincide on the bound, so markers are hollow and differ in shape and size.
 _MARKERS = "os^Dvx+"
 _REPEAT_LINESTYLES = ("-", ":", "-.")
 
@@ -137,7 +137,7 @@ class LossCurveDisplay:
             color=color,
             linestyle=_REPEAT_LINESTYLES[drawn.count(color) % len(_REPEAT_LINESTYLES)],
             marker=_MARKERS[len(drawn) % len(_MARKERS)],
-            markersize=5,
+            markersize=max(5, 7 - len(drawn)),
             markerfacecolor="none",
         )
         self.bands_.append(
