@@ -92,7 +92,7 @@ def test_span_distance_by_learner():
 def test_prediction_rank_and_its_bound():
     report = prediction_rank(Ridge(alpha=16, fit_intercept=False), H, H, 4)
     assert (report.rank, report.lower_bound, report.loss) == pytest.approx((4, 0.75, 0.8125))
-    assert prediction_rank(DecisionTreeRegressor(), H, H, 8, random_state=0).rank >= 4
+    assert prediction_rank(DecisionTreeRegressor(), H, H, 8, random_state=0).rank > 8
     assert prediction_rank(DummyRegressor(strategy="constant", constant=0), H, H, 4).rank == 0
 
 

@@ -55,6 +55,12 @@ def test_defaults_show_the_separation(d):
     assert_allclose(curve.mean, [1, 0.75, 0.5, 0], atol=0.01)
 
 
+@pytest.mark.parametrize("kind", [SpindlyRegressor, EGURegressor])
+def test_defaults_fit_exact_labels_when_given_every_row(kind):
+    options = {"n_features": 64, "train_sizes": [64], "random_state": 0}
+    assert loss_curve(kind(fit_intercept=False), "sign_flipped", **options).draw_losses.max() < 0.01
+
+
 @pytest.mark.parametrize(
     ("family", "learner", "expected"),
     [

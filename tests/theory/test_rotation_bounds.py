@@ -203,7 +203,7 @@ def test_a_start_that_is_only_sign_symmetric_escapes(sign):
 
 
 def test_a_start_at_the_target_or_a_tailored_embedding_escapes():
-    X, y = make_hadamard(16, "sign_flipped", shuffle_rows=False, shuffle_columns=False)
+    X, y = make_hadamard(16, "sign_flipped", shuffle_columns=False, random_state=0)
     assert_allclose(GDLinearNeuron(init=np.eye(16)[0], fit_intercept=False).predict_untrained(X), y)
     embedded = (X @ H16.T).sum(axis=1, keepdims=True) / 16  # sends ±h to ±1 for every row h
     assert_allclose(loss(LEAST_SQUARES, embedded, y, 1), 0, **EXACT)

@@ -80,7 +80,7 @@ def test_clipped_totals_on_other_scales_targets_and_noise(name, noise):
     assert noise or found <= bounds.spindly_upper_bound(1, 32, learning_rate=1 / 18, **sizes)
 
 
-@pytest.mark.parametrize("d", [64, 256])
+@pytest.mark.parametrize("d", [64, 256, 1024])
 def test_totals_stay_under_their_bounds_and_near_the_known_values(d):
     p = 2 * np.log(d)
     cases = [
