@@ -7,11 +7,14 @@ from ._estimators.gd import GDLinearNeuron
 from ._estimators.kernel_ridge import KernelRidgeBaseline
 from ._estimators.min_norm import MinNormRegressor
 from ._estimators.networks import DeepLinearGD, TwoLayerLinearGD
+from ._estimators.path import spindly_path  # noqa: F401
 from ._estimators.pnorm import PNormRegressor
 from ._estimators.spindly import SpindlyClassifier, SpindlyRegressor
+from ._estimators.spindly_cv import SpindlyClassifierCV, SpindlyRegressorCV
 
 __version__ = "0.1.0"
 
+# The estimators. `spindly_path` and the modules above are public too.
 __all__ = [
     "DeepLinearGD",
     "EGRegressor",
@@ -21,10 +24,12 @@ __all__ = [
     "MinNormRegressor",
     "PNormRegressor",
     "SpindlyClassifier",
+    "SpindlyClassifierCV",
     "SpindlyRegressor",
+    "SpindlyRegressorCV",
     "TwoLayerLinearGD",
 ]
 
 # Pickles name a class by its module, and the private modules may move.
-for _name in __all__:
+for _name in [*__all__, "spindly_path"]:
     globals()[_name].__module__ = __name__

@@ -169,3 +169,16 @@ def check_magnitude(values: np.ndarray, name: str) -> None:
             f"The largest value in {name} has size {largest:.3g}, whose square leaves the range "
             f"of float64. Rescale {name} to within {1 / LARGEST:g} to {LARGEST:g}."
         )
+
+
+def drop_weightless(X: Any, weights: np.ndarray | None) -> tuple[Any, np.ndarray, np.ndarray]:
+    """X without its rows of weight zero, the weights of the others, and a mask of those."""
+    check_finite(X)
+    weights = np.ones(X.shape[0]) if weights is None else weights
+    kept = weights > 0
+    if not kept.any():
+        raise ValueError("Every row has weight zero, so there is nothing to fit.")
+    if not kept.all():
+        X = X[kept]
+    check_magnitude(X.data if sparse.issparse(X) else X, "X")
+    return X, weights[kept], kept

@@ -1,4 +1,4 @@
-"""exp, sinh and powers as polynomials, accurate to about 1e-15.
+"""exp, log and their relatives as polynomials, accurate to about 1e-15.
 
 A call into the C library keeps a loop scalar; these vectorise. Python callers get NumPy's.
 """
@@ -64,19 +64,30 @@ def _exp(x: float) -> float:
     return (even + odd) * _two_to(k)
 
 
-@compiled_form_of(sinh)
-def _sinh(x: float) -> float:
+@inline
+def sinh_and_cosh(x: float) -> tuple[float, float]:
     k, even, odd = _split(clip(x, -700.0, 700.0))
     up, down = _two_to(k - 1), _two_to(-k - 1)
-    return even * (up - down) + odd * (up + down)
+    return even * (up - down) + odd * (up + down), even * (up + down) + odd * (up - down)
+
+
+@compiled_form_of(sinh)
+def _sinh(x: float) -> float:
+    return sinh_and_cosh(x)[0]
+
+
+@inline
+def log(x: float) -> float:
+    """For x > 0. Kernels only."""
+    k = (to_bits(x) - _SQRT_HALF_BITS) >> 52
+    mantissa = from_bits(to_bits(x) - (k << 52))
+    t = (mantissa - 1) / (mantissa + 1)
+    s, c = t * t, _ATANH
+    series = (((_horner(c, s) * s + c[6]) * s + c[7]) * s + c[8]) * s + c[9]
+    return np.int32(k) * _LN2 + t * series
 
 
 @compiled_form_of(power)
 def _power(base: float, exponent: float) -> float:
-    k = (to_bits(base) - _SQRT_HALF_BITS) >> 52
-    mantissa = from_bits(to_bits(base) - (k << 52))
-    t = (mantissa - 1) / (mantissa + 1)
-    s, c = t * t, _ATANH
-    series = (((_horner(c, s) * s + c[6]) * s + c[7]) * s + c[8]) * s + c[9]
-    result = exp(exponent * (np.int32(k) * _LN2 + t * series))
+    result = exp(exponent * log(base))
     return result if base > 0 else 0.0

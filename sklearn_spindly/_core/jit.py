@@ -44,6 +44,11 @@ def inline(function: F) -> F:
     return register_jitable(**_INLINE)(function)
 
 
+def subroutine(function: F) -> F:
+    """Like `inline`, for a large function called from several places: it is compiled once."""
+    return register_jitable(**{**_INLINE, "forceinline": False})(function)
+
+
 def paste(function: F) -> F:
     """Like `inline`, for a function that returns a tuple holding a record, which numba cannot."""
     return register_jitable(inline="always", **_INLINE)(function)

@@ -18,7 +18,7 @@ def column_means(X: Any, weights: np.ndarray) -> np.ndarray:
         first = X[[0]].toarray()[0].astype(float) * full_columns(X)
         return first + share @ subtract_from_stored(X, first)
     first = X[0].astype(float)
-    return first + sum(share[rows] @ (X[rows] - first) for rows in _blocks(*X.shape))
+    return first + sum(share[rows] @ (X[rows] - first) for rows in blocks(*X.shape))
 
 
 def full_columns(X: Any) -> np.ndarray:
@@ -31,7 +31,7 @@ def subtract_from_stored(X: Any, offsets: np.ndarray) -> Any:
     return sparse.csr_array((X.data[: X.nnz] - offsets[indices], indices, X.indptr), X.shape)
 
 
-def _blocks(length: int, width: int) -> Iterator[slice]:
+def blocks(length: int, width: int) -> Iterator[slice]:
     step = max(BLOCK // width, 256)
     return (slice(start, start + step) for start in range(0, length, step))
 
@@ -77,20 +77,20 @@ def _dense_ridge(
     n, d = X.shape
     gram, moments = np.diag(np.full(min(n, d), float(alpha))), np.zeros((d, Y.shape[1]))
     if n > d:
-        for rows in _blocks(n, d):
+        for rows in blocks(n, d):
             block = part(rows)
             gram += block.T @ block
             moments += block.T @ Y[rows]
         if (coef := cholesky_solve(gram, moments)) is not None:
             return coef
     else:
-        for columns in _blocks(d, n):
+        for columns in blocks(d, n):
             block = part(columns=columns)
             gram += block @ block.T
         if centre.any():  # centring leaves one null direction, to which Y is orthogonal
             gram += np.trace(gram) / (n * np.sum(root**2)) * (root @ root.T)
         if (dual := cholesky_solve(gram, Y)) is not None:
-            return np.vstack([part(columns=columns).T @ dual for columns in _blocks(d, n)])
+            return np.vstack([part(columns=columns).T @ dual for columns in blocks(d, n)])
     left, values, right = linalg.svd(part(), full_matrices=False, check_finite=False)
     kept = values > EPS * max(n, d) * values[0]
     shrunk = 1 / (values[kept] + alpha / values[kept])

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, TypeVar, dataclass_transform
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -107,6 +107,35 @@ class LinearEstimator(Estimator):
             check_finite(X)
             raise ValueError("X holds values so large that the predictions overflow.")
         return scores
+
+
+class LinearRegressorMixin(RegressorMixin):
+    """Gives results the shape that y had."""
+
+    _flat_y: bool
+    _scores: Any
+
+    def _in_shape_of_y(self, per_target: Any) -> Any:
+        return per_target[0] if self._flat_y else per_target
+
+    def _set_weights(self, coef: np.ndarray, intercepts: np.ndarray) -> None:
+        self.coef_, self.intercept_ = self._in_shape_of_y(coef), self._in_shape_of_y(intercepts)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict the targets.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_targets)
+            The predictions.
+        """
+        scores = self._scores(X)
+        return scores.ravel() if self._flat_y else scores
 
 
 def draw_seed(random_state: Any) -> int:

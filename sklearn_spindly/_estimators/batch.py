@@ -1,17 +1,15 @@
-"""What the regressors that see all rows at once share: input checks and the shape of y."""
+"""`fit` for the regressors that have a closed form."""
 
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import RegressorMixin
 
-from .._inputs import check_features, check_finite, check_magnitude, check_targets, check_weights
-from .base import LinearEstimator, parameters
+from .._inputs import check_features, check_magnitude, check_targets, check_weights, drop_weightless
+from .base import LinearEstimator, LinearRegressorMixin, parameters
 
 
 @parameters
-class BatchRegressor(RegressorMixin, LinearEstimator):
+class BatchRegressor(LinearRegressorMixin, LinearEstimator):
     fit_intercept: bool = True
 
     _accepts: ClassVar[dict[str, tuple]] = {"fit_intercept": (bool,)}
@@ -19,10 +17,6 @@ class BatchRegressor(RegressorMixin, LinearEstimator):
     def _solve(self, X: Any, Y: np.ndarray, weights: np.ndarray) -> None:
         """Fit rows whose weights are positive, to one column of Y for each target."""
         raise NotImplementedError
-
-    def _set_weights(self, coef: np.ndarray, intercepts: np.ndarray) -> None:
-        self.coef_ = coef[0] if self._flat_y else coef
-        self.intercept_ = intercepts[0] if self._flat_y else intercepts
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model.
@@ -44,31 +38,9 @@ class BatchRegressor(RegressorMixin, LinearEstimator):
         with self._all_or_nothing():
             self._check_params()
             X = check_features(self, X, True)
-            check_finite(X)
             y = check_targets(y, X.shape[0])
-            weights = check_weights(sample_weight, X.shape[0])
-            if weights is None:
-                weights = np.ones(len(y))
-            elif not weights.all():
-                X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
-            check_magnitude(X.data if sparse.issparse(X) else X, "X")
-            check_magnitude(y, "y")
+            X, weights, kept = drop_weightless(X, check_weights(sample_weight, len(y)))
+            check_magnitude(y[kept], "y")
             self._flat_y = y.ndim == 1
-            self._solve(X, y.reshape(len(y), -1), weights)
+            self._solve(X, y.reshape(len(y), -1)[kept], weights)
         return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Predict the targets.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-            The rows.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,) or (n_samples, n_targets)
-            The predictions.
-        """
-        scores = self._scores(X)
-        return scores.ravel() if self._flat_y else scores

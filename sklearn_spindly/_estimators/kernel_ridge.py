@@ -92,7 +92,7 @@ class KernelRidgeBaseline(BatchRegressor):
         self.X_fit_ = X.astype(np.float64)
         dual, intercepts = self._dual(pairwise_kernels(self.X_fit_, **self._kernel), Y, weights)
         self.dual_coef_ = dual[:, 0] if self._flat_y else dual
-        self.intercept_ = intercepts[0] if self._flat_y else intercepts
+        self.intercept_ = self._in_shape_of_y(intercepts)
 
     def _dual(self, gram: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> tuple[Any, Any]:
         size, share = np.abs(gram).max(), weights / weights.sum()

@@ -4,13 +4,12 @@ import math
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import RegressorMixin
 
 from .._core.losses import Huber
 from .._inputs import as_matrix, check_finite, check_targets
 from .._params import POSITIVE, Range, check_param
 from . import online
-from .base import draw_seed, fill_docstring, parameters
+from .base import LinearRegressorMixin, draw_seed, fill_docstring, parameters
 
 _PARAMETERS = """\
 loss : {"squared_error", "huber"}, default="squared_error"
@@ -27,7 +26,7 @@ document = fill_docstring(parameters=online.PARAMETERS + _PARAMETERS, attributes
 
 
 @parameters
-class OnlineRegressor(RegressorMixin, online.OnlineEstimator):
+class OnlineRegressor(LinearRegressorMixin, online.OnlineEstimator):
     loss: str = "squared_error"
     epsilon: float | str = "auto"
     clip: tuple[float | None, float | None] | None = None
@@ -69,9 +68,6 @@ class OnlineRegressor(RegressorMixin, online.OnlineEstimator):
             )
         return y, weights
 
-    def _in_shape_of_y(self, values: np.ndarray) -> Any:
-        return values[0] if self._flat_y else values
-
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from each row once, in order. How rows are split into calls makes no difference.
 
@@ -92,21 +88,10 @@ class OnlineRegressor(RegressorMixin, online.OnlineEstimator):
         self._partial_fit(X, y, sample_weight)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Predict the targets.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-            The rows.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,) or (n_samples, n_targets)
-            The predictions.
-        """
-        scores = _clipped(self._scores(X), self._learner.loss)
-        return scores.ravel() if self._flat_y else scores
+    def _raw_scores(self, X: Any) -> tuple[np.ndarray, bool]:
+        learner = self._learner
+        scores, finite = learner.scores(X)
+        return _clipped(scores, learner.loss), finite
 
     def predict_untrained(self, X: Any) -> np.ndarray:
         """Predict with the starting weights: the point k = 0 of a loss curve. Needs no fit.

@@ -1,0 +1,30 @@
+"""Print our estimators beside their peers, as ratios measured in one run on one thread.
+
+python benchmarks/run.py [SECTION ...] [--data FOLDER] [--peer-python PYTHON]
+"""
+
+import argparse
+import os
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[variable] = "1"  # before NumPy loads, and for the processes that we start
+
+import batch  # noqa: E402
+
+SECTIONS = {
+    "regression": batch.regression,
+    "classification": batch.classification,
+    "recovery": batch.recovery,
+    "scale": batch.scale,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; default all")
+    parser.add_argument("--data", help="a folder of real data sets; see docs/benchmarks.md")
+    parser.add_argument("--peer-python", help="a Python that has adelie and abess")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(SECTIONS):
+        parser.error(f"unknown sections {sorted(unknown)}")
+    for section in options.sections or SECTIONS:
+        SECTIONS[section](options)

@@ -1,0 +1,209 @@
+"""The data as the solver wants it: scaled, stored by columns, and shared by all folds."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+from ..jit import Kernel
+from ..least_squares import blocks, column_means
+from ..rows import CSR, Rows, as_rows
+from .columns import DenseColumns, Problem, SparseColumns
+
+# A column's scale is at least its largest deviation over this. The standard deviation alone would
+# blow up a nearly constant column; a Gaussian column rarely goes further out.
+FARTHEST = 3.3
+
+
+@Kernel
+def _summarise(X: Rows, shares: np.ndarray, origin: np.ndarray, out: np.ndarray) -> None:
+    """Over each column's non-zeros: count, weight, sum and sum of squares about `origin`, range."""
+    counts, mass, sums, squares, low, high = out[0], out[1], out[2], out[3], out[4], out[5]
+    for i in range(len(shares)):
+        row = X.row(i)
+        for k in range(len(row.values)):
+            j, x = row.column(k), np.float64(row.values[k])
+            share, gap = shares[i] * (x != 0), x - origin[j]
+            counts[j] += x != 0
+            mass[j] += share
+            sums[j] += share * gap
+            squares[j] += share * gap * gap
+            low[j], high[j] = min(low[j], x), max(high[j], x)
+
+
+@Kernel
+def _transpose(X: np.ndarray, shifts: np.ndarray, factors: np.ndarray, out: np.ndarray) -> None:
+    for start in range(0, X.shape[0], 16):
+        for j in range(X.shape[1]):
+            for i in range(start, min(start + 16, X.shape[0])):
+                out[j, i] = (X[i, j] - shifts[j]) * factors[j]
+
+
+@Kernel
+def _transpose_sparse(X: Rows, shifts: np.ndarray, factors: np.ndarray, out: CSR) -> None:
+    """`out.indptr[1:]` comes in as each column's start, and leaves as its end."""
+    for i in range(len(X.indptr) - 1):  # type: ignore[union-attr]
+        row = X.row(i)
+        for k in range(len(row.values)):
+            j = row.columns[k]  # type: ignore[union-attr]
+            if row.values[k] != 0:
+                place = out.indptr[j + 1]
+                out.data[place], out.indices[place] = (row.values[k] - shifts[j]) * factors[j], i
+                out.indptr[j + 1] += 1
+
+
+class Fold(NamedTuple):
+    """Problems whose losses are the mean training loss and the mean held-out loss."""
+
+    train: Problem
+    test: Problem
+    mass: float  # of the held-out rows
+    same_rows: bool  # the two differ only in their row weights
+
+
+class Design:
+    """Rows of positive weight with `targets` [output, row], in standard units.
+
+    A weight of w in standard units is w * y_scale * factors in the user's.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        targets: np.ndarray,
+        weights: np.ndarray,
+        classify: bool,
+        fit_intercept: bool,
+        standardize: bool = True,
+    ) -> None:
+        self.shares = weights / weights.max()
+        self.shares /= self.shares.sum()
+        self.classify, self.fit_intercept = classify, fit_intercept
+        counts, variances = self._measure_columns(X, standardize)
+        self.y_centre, self.y_scale = 0.0, 1.0
+        if not classify:
+            self.y_centre = column_means(targets.T, self.shares)[0] if fit_intercept else 0.0
+            targets = targets - self.y_centre
+            if standardize:
+                self.y_scale = math.sqrt(self.shares @ targets[0] ** 2) or 1.0
+        self.targets, self.variances = targets / self.y_scale, variances * self.factors**2
+        (n, d), stored = X.shape, counts.sum()
+        # Least squares sees the rows only through their Gram matrix, so tall data can shrink to
+        # d rows a fold. That pays unless X is very sparse.
+        self.compressed = not classify and stored > 2 * d * d and n * d * d < 1e4 * stored
+        self._X, self._whole = X, None
+        if not self.compressed:
+            self._by_columns, self._X = self._store(X, counts), None
+
+    def _measure_columns(self, X: Any, standardize: bool) -> tuple[np.ndarray, np.ndarray]:
+        (n, d), (rows, kind) = X.shape, as_rows(X)
+        origin = (X[[0]].toarray()[0] if sparse.issparse(X) else X[0]).astype(float)
+        summary = np.zeros((6, d))
+        summary[4], summary[5] = np.inf, -np.inf
+        _summarise(kind, rows, self.shares, origin, summary)
+        counts, mass, sums, squares, low, high = summary
+        self._full = counts == n
+        zeros = np.where(self._full, 0.0, 1 - mass)
+        low = np.where(self._full, low, np.minimum(low, 0))
+        high = np.where(self._full, high, np.maximum(high, 0))
+        gap = sums - zeros * origin
+        means, variances = origin + gap, np.maximum(squares + zeros * origin**2 - gap**2, 0)
+        self.means = means * self.fit_intercept
+        variances += (means - self.means) ** 2
+        scales = np.maximum(high - self.means, self.means - low) / FARTHEST
+        scales = np.maximum(scales, np.sqrt(variances))
+        usable = scales > 1e-150
+        self.factors = usable / np.where(usable & standardize, scales, 1.0)
+        return counts.astype(np.int64), variances
+
+    def _store(self, X: Any, counts: np.ndarray) -> Problem:
+        """Columns without zeros are centred outright; the others in each product."""
+        (n, d), shifts = X.shape, self.means * self._full
+        if sparse.issparse(X):
+            rows, kind = as_rows(X)
+            size, starts = counts.sum(), np.concatenate([[0, 0], np.cumsum(counts)[:-1]])
+            transposed = CSR(np.empty(size, np.float32), np.empty(size, np.uint32), starts)
+            _transpose_sparse(kind, rows, shifts, self.factors, transposed)
+            columns: Any = SparseColumns(transposed)
+        else:
+            columns = DenseColumns(np.zeros((d, _padded(n)), np.float32))
+            _transpose(X.dtype, X, shifts, self.factors, columns.data)
+        centres = (self.means - shifts) * self.factors
+        ones, targets = _pad(np.full(n, float(self.fit_intercept))), _pad(self.targets)
+        return Problem(columns, centres, self.variances, ones, targets, ones, self.classify)
+
+    def whole(self) -> Problem:
+        if self.compressed:
+            return self._from_gram(self._whole_gram())
+        return self._weighted(self.shares)
+
+    def _weighted(self, mass: np.ndarray) -> Problem:
+        return self._by_columns._replace(weights=_pad(mass / mass.sum()))
+
+    def folds(self, splits: list[tuple[np.ndarray, np.ndarray]]) -> list[Fold]:
+        n = len(self.shares)
+        counts = [[np.bincount(part, minlength=n) for part in split] for split in splits]
+        masses = [[self.shares * count for count in split] for split in counts]
+        if not self.compressed:
+            return [Fold(self._weighted(a), self._weighted(b), b.sum(), True) for a, b in masses]
+        tests = [self._gram(test) for _, test in masses]
+        if (sum(test for _, test in counts) == 1).all():
+            self._whole = sum(tests)
+        problems = []
+        for (train, test), (n_train, n_test) in zip(masses, counts, strict=True):
+            gram = tests.pop(0)
+            # Subtracting saves a pass over the rows, unless it would cancel most of the digits.
+            is_rest = (n_train + n_test == 1).all() and train.sum() > 0.01
+            rest = self._whole_gram() - gram if is_rest else self._gram(train)
+            pair = self._from_gram(rest / train.sum()), self._from_gram(gram / test.sum())
+            problems.append(Fold(*pair, test.sum(), False))
+        return problems
+
+    def _whole_gram(self) -> np.ndarray:
+        if self._whole is None:
+            self._whole = self._gram(self.shares)
+        return self._whole
+
+    def _gram(self, mass: np.ndarray) -> np.ndarray:
+        """Of the standardised columns, then the intercept's, then the target."""
+        X, chosen, d = self._X, np.flatnonzero(mass), len(self.means)
+        gram = np.zeros((d + 2, d + 2))
+        for part in blocks(len(chosen), d):
+            rows = chosen[part]
+            block = np.empty((len(rows), d + 2))
+            np.subtract(
+                X[rows].toarray() if sparse.issparse(X) else X[rows], self.means, block[:, :d]
+            )
+            block[:, d], block[:, d + 1] = self.fit_intercept, self.targets[0, rows]
+            block *= np.sqrt(mass[rows])[:, None]
+            gram += block.T @ block
+        factors = np.append(self.factors, [1.0, 1.0])
+        return gram * factors * factors[:, None]
+
+    def _from_gram(self, gram: np.ndarray) -> Problem:
+        upper, order, rank, _ = linalg.lapack.dpstrf(gram, tol=1e-14 * gram.diagonal().max())
+        factor = np.zeros((len(gram), _padded(len(gram))))
+        factor[order - 1, :rank] = np.triu(upper[:rank]).T
+        columns, d = DenseColumns(factor[:-2].astype(np.float32)), len(gram) - 2
+        ones, targets, weights = factor[d].copy(), factor[d + 1 :].copy(), np.ones(factor.shape[1])
+        return Problem(columns, np.zeros(d), self.variances, ones, targets, weights, False)
+
+    def in_user_units(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Coefficients and intercepts, from weights whose last entry is the intercept's."""
+        coef = self.coefficients(weights)
+        return coef, weights[..., -1] * self.y_scale + self.y_centre - coef @ self.means
+
+    def coefficients(self, weights: np.ndarray, in_place: bool = False) -> np.ndarray:
+        columns = weights[..., :-1]
+        return np.multiply(columns, self.factors * self.y_scale, out=columns if in_place else None)
+
+
+def _padded(n: int) -> int:
+    return max(-(-n // 8), 1) * 8  # whole vectors spare the products a scalar tail
+
+
+def _pad(array: np.ndarray) -> np.ndarray:
+    padded = np.zeros((*array.shape[:-1], _padded(array.shape[-1])))
+    padded[..., : array.shape[-1]] = array
+    return padded

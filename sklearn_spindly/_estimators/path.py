@@ -1,0 +1,130 @@
+"""The whole gradient-flow path, as a function."""
+
+from typing import Any
+
+import numpy as np
+
+from .._core.flow.design import Design
+from .._core.flow.path import Flow, time_steps
+from .._inputs import as_matrix, check_magnitude, check_targets, check_weights, drop_weightless
+from .._params import Range, check_memory, check_param
+from .classification import check_labels
+from .flow_inputs import INIT_SCALE, indicators, link_for
+
+
+def spindly_path(
+    X: Any,
+    y: Any,
+    *,
+    init_scale: float = 1e-2,
+    times: Any = None,
+    loss: str = "squared_error",
+    sample_weight: Any = None,
+    fit_intercept: bool = True,
+    standardize: bool = True,
+    positive: bool = False,
+    step: float = 0.02,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Compute the gradient flow of the spindly network from a given start.
+
+    The weights are w = a·sinh θ with a = init_scale / n_features, and θ′ = −∇L(w) from θ = 0.
+    L is the mean log loss or half the mean squared error. The intercept is at its best value
+    throughout. Time acts as the regulariser: early models are simple.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_samples, n_features)
+        The rows.
+    y : array-like of shape (n_samples,)
+        The targets, or the class labels.
+    init_scale : float, default=1e-2
+        The total starting weight, as in `SpindlyRegressor`. At 1e-18 features enter one at a
+        time, unshrunk; 1e-2 resembles the elastic net; 1e6 resembles ridge regression.
+    times : array-like or None, default=None
+        Increasing times at which to report the weights. None runs from 0 until the training
+        loss has stopped falling, on a roughly geometric grid.
+    loss : {"squared_error", "log_loss"}, default="squared_error"
+        "log_loss" is logistic for two classes and softmax for more.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Non-negative weights. Rows of weight 0 are left out.
+    fit_intercept : bool, default=True
+        Whether to fit an intercept.
+    standardize : bool, default=True
+        Run the flow on rescaled columns and targets, so that units do not matter. The results
+        are in the units of the data either way.
+    positive : bool, default=False
+        Use w = a·exp θ, which keeps the weights positive.
+    step : float, default=0.02
+        The length of a solver step, as a share of the time elapsed. The error is proportional
+        to it and the cost inversely so. The cross-validated estimators use about 0.25 and more.
+
+    Returns
+    -------
+    times : ndarray of shape (n_times,)
+        The times. One epoch of `SpindlyRegressor` at a small rate η lasts 2·η·n_samples.
+    coefs : ndarray of shape (n_features, n_times) or (n_classes, n_features, n_times)
+        The weights at each time; the second shape is for three classes or more.
+    intercepts : ndarray of shape (n_times,) or (n_classes, n_times)
+        The intercepts.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_spindly import spindly_path
+    >>> X = np.random.default_rng(0).standard_normal((50, 200))
+    >>> times, coefs, intercepts = spindly_path(X, 3 * X[:, 0] - X[:, 1], init_scale=1e-12)
+    >>> coefs[:3, -1].round(2) + 0
+    array([ 3., -1.,  0.])
+    """
+    check_param("init_scale", init_scale, INIT_SCALE)
+    check_param("loss", loss, "squared_error", "log_loss")
+    check_param("step", step, Range(1e-5, 1))
+    flags = {"fit_intercept": fit_intercept, "standardize": standardize, "positive": positive}
+    for name, value in flags.items():
+        check_param(name, value, bool)
+    X, classify = as_matrix(X), loss == "log_loss"
+    y = (check_labels if classify else check_targets)(y, X.shape[0])
+    if y.size != len(y):
+        raise ValueError(f"y must have one column, as each target has its own path; got {y.shape}.")
+    X, weights, kept = drop_weightless(X, check_weights(sample_weight, len(y)))
+    if classify:
+        classes, codes = np.unique(y[kept], return_inverse=True)
+        targets = indicators(codes, len(classes))
+    else:
+        targets = y[kept].reshape(1, -1)
+        check_magnitude(targets, "y")
+    if times is not None:
+        times = _check_times(times)
+    check_memory("The path", 100 if times is None else len(times), len(targets), X.shape[1])
+
+    design = Design(X, targets, weights, classify, fit_intercept, standardize)
+    flow = Flow(design.whole(), link_for(init_scale, X.shape[1], positive))
+    lead, now, reached, path = flow.first_step() / 4, 0.0, [], []
+    stops = _open_ended(flow) if times is None else times
+    for stop in stops:
+        while now < stop:
+            h = min(step * max(now, lead), stop - now)
+            flow.advance(h, step / 4)
+            now = min(now + h, stop) if stop - now - h > 1e-12 * stop else stop
+        reached.append(stop)
+        path.append(flow.state.weights.copy())
+    coefs, intercepts = (np.moveaxis(part, 0, -1) for part in design.in_user_units(np.array(path)))
+    if len(targets) == 1:
+        coefs, intercepts = coefs[0], intercepts[0]
+    return np.array(reached), coefs, intercepts
+
+
+def _open_ended(flow: Flow) -> Any:
+    now = 0.0
+    yield now
+    for h in time_steps([flow]):
+        now += h
+        yield now
+
+
+def _check_times(times: Any) -> np.ndarray:
+    times = np.atleast_1d(times)
+    times = check_targets(times, len(times), "times")
+    if times.ndim > 1 or not len(times) or times[0] < 0 or (np.diff(times) < 0).any():
+        raise ValueError("times must be a non-empty list of increasing, non-negative numbers.")
+    return times
