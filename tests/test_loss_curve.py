@@ -156,7 +156,6 @@ def test_standard_error_is_over_draws():
         ("sign_flipped", {"score_on": "unseen"}),
         ("duplicated", {"sampling": "in_order", "problem_params": {"n_copies": 1}}),
     ],
-    ids=str,
 )
 def test_least_squares_lies_on_the_bound(problem, options):
     curve = loss_curve(LEAST_SQUARES, problem, **SMALL | options)

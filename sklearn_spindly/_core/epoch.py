@@ -10,10 +10,10 @@ from .jit import Kernel, inline
 from .losses import Loss
 from .model import Model
 from .rows import Rows, largest_entry
+from .steppers import Phase
 from .stopping import Schedule, has_grown, review, shuffle, untrained_loss
 
 START, DONE, PAUSED, BAD_INPUT, OVERFLOW, LOSS_GREW = range(6)
-STREAM_RECENCY = 3.0
 HEAT = 2.0
 
 
@@ -33,7 +33,7 @@ def survey(
     model = Model(X.planes(table)[0], heads, tallies[0], layers, scratch)
     for i in order:
         model.tally.rows += 1
-        stepper.observe(model, stepper.present(X.row(i)), y[i], 1.0)
+        stepper.observe(model, stepper.present(X.row(i)), y[i], True)
 
 
 @Kernel
@@ -102,9 +102,11 @@ def train(
                 averaging.record(stepper, model, row, schedule.local)
             if schedule.streaming:
                 tally.rows += 1
-                stepper.observe(model, row, y[i], STREAM_RECENCY)
+                stepper.observe(model, row, y[i], False)
             heat = HEAT * (n_train - t) / n_train if cools else 1.0
-            stepper.advance(model, loss, row, y[i], weight, heat, schedule.streaming)
+            stepper.advance(
+                model, loss, row, y[i], weight, Phase(schedule.streaming, epoch == 0, heat)
+            )
             tally.epoch_weight += weight
             for k in range(len(heads)):
                 heads[k].epoch_loss += weight * heads[k].loss
@@ -164,7 +166,7 @@ def _end_epoch(
     total, running, poison = 0.0, False, 0.0
     for k in range(len(heads)):
         head = heads[k]
-        poison += 0.0 * (head.intercept + head.score * stepper.can_diverge())
+        poison += 0.0 * (head.intercept + head.gain + head.score * stepper.can_diverge())
         if not head.stopped:
             earlier = head.last_loss
             review(head, tally, schedule)

@@ -12,11 +12,13 @@ from .linear import Linear
 from .losses import Loss
 from .model import HEAD, TALLY, Model, output
 from .rows import DenseRow, SparseRow, as_rows
-from .steppers.adaptive import WEIGHTS, Adaptive, uncentre
+from .steppers.adaptive import Adaptive
+from .steppers.column_scales import WEIGHTS, uncentre
 from .steppers.isotropic import Isotropic
 from .stopping import Schedule, has_grown
 
 WORK_PER_CALL = 2e7  # entries of the state touched; tens of milliseconds
+HUGE = 1e145
 NO_WEIGHTS = np.empty(0)
 NO_ANCHOR = SparseRow(np.empty(0), np.empty(0, np.intp))
 _ALL = slice(None)
@@ -113,6 +115,17 @@ class Learner:
                 finished = int(self.tallies["epoch"][0])
                 report(history[reported % len(history) :][: finished - reported])
                 reported = finished
+
+    def is_out_of_range(self, stops_on_loss: bool) -> bool:
+        """Whether the data as a whole, not just a wild row, was beyond float64's squares."""
+        tally, heads = self.tallies[0], self.heads
+        if stops_on_loss and not (
+            heads["last_loss"].max() < math.inf and heads["inverse_scale"].max() < HUGE
+        ):
+            return True
+        if 2 * tally["skipped"] > tally["rows"] + 1 and tally["norms"] < 2:
+            return True
+        return tally["rows"] > 1 and max(_norm(self.anchor.values), heads["gain"].max()) > HUGE
 
     def copy(self) -> "Learner":
         """A learner whose training leaves this one as it is."""

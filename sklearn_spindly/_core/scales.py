@@ -3,11 +3,20 @@
 import math
 from typing import Any
 
+import numpy as np
+
+from .elementary import clip
 from .jit import inline
 
 FALSE_START = 16.0  # a first value this many times the second is forgotten
 FIRST_JUMP = 100.0  # the first deviation counts as at most this many times the centre
 TINY = 1e-300
+
+
+@inline
+def recency_of(surveying: bool) -> float:
+    """A stream lets old values fade, so that a misleading start heals."""
+    return 1.0 if surveying else 3.0
 
 
 @inline
@@ -26,13 +35,26 @@ def is_false_start(x: float, centre: float, inverse: float, count: float, centre
 
 
 @inline
+def blend(inverse: float, square: float, count: float, recency: float) -> float:
+    """The inverse scale after a value whose deviation is sqrt(square) scales."""
+    span = count + recency - 1
+    return clip(inverse * np.sqrt(span / (span + (square - 1) * recency)), 0.0, 1 / TINY)
+
+
+@inline
 def track(
-    x: float, centre: float, inverse: float, count: float, recency: float, centred: bool
+    x: float,
+    centre: float,
+    inverse: float,
+    count: float,
+    recency: float,
+    centred: bool,
+    limit: float,
 ) -> tuple[float, float]:
     """Update a centre and an inverse root mean square deviation with the count-th value.
 
     `inverse` is 0 while the values have not varied. A recency of 1 weighs all values equally;
-    a larger one forgets old values polynomially.
+    a larger one forgets old values polynomially. A squared deviation counts as `limit` at most.
     """
     if count == 1 or is_false_start(x, centre, inverse, count, centred):
         centre, inverse = (x if centred else 0.0), 0.0
@@ -40,9 +62,9 @@ def track(
     span = count + recency - 1
     if inverse > 0:
         square = (deviation * inverse) ** 2
-        if square > reach(count):
-            square, deviation = reach(count), 0.0
-        inverse = min(inverse * math.sqrt(span / (span + (square - 1) * recency)), 1 / TINY)
+        if square > limit:
+            square, deviation = limit, 0.0
+        inverse = blend(inverse, square, count, recency)
     elif abs(deviation) > TINY:
         if centre != 0 and abs(deviation) > FIRST_JUMP * abs(centre):
             deviation = math.copysign(FIRST_JUMP * centre, deviation)
@@ -51,11 +73,12 @@ def track(
 
 
 @inline
-def observe_targets(model: Any, y: Any, count: float, recency: float, centred: bool) -> None:
+def observe_targets(model: Any, y: Any, window: float, surveying: bool, centred: bool) -> None:
+    count, recency = min(model.tally.rows, window), recency_of(surveying)
     for k in range(len(model.heads)):
         head = model.heads[k]
         head.centre, head.inverse_scale = track(
-            y[k], head.centre, head.inverse_scale, count, recency, centred
+            y[k], head.centre, head.inverse_scale, count, recency, centred, reach(count)
         )
         if centred and (head.inverse_scale == 0 or model.tally.steps == 0):
             head.intercept = head.pivot = head.shown_intercept = head.centre

@@ -61,11 +61,13 @@ def _watch_for_overfitting(head: Any, held_out: float, epoch: float) -> None:
     """Set the limit to the best epoch once the held-out loss is clearly above its best."""
     if epoch == 0:
         head.first_held_out, head.best_held_out = held_out, math.inf
-    if held_out < head.best_held_out:
+    if held_out < 0.98 * head.best_held_out:  # in doubt, the earlier epoch
         head.best_held_out, head.best_epoch = held_out, epoch + 1
     rise = held_out - head.best_held_out
-    clear = rise > 0.1 * head.best_held_out + 0.01 * head.first_held_out
-    if clear and epoch + 1 >= 2 * head.best_epoch + 3:
+    clear = rise > 0.05 * head.best_held_out + 0.01 * head.first_held_out
+    # Where the target is nearly explained, a rise is small in absolute terms and mostly chance.
+    noisy = not 0 < head.best_held_out * head.inverse_scale < 0.3
+    if clear and noisy and epoch + 1 >= 2 * head.best_epoch + 3:
         head.epoch_limit = head.best_epoch
 
 

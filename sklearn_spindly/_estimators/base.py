@@ -82,7 +82,6 @@ class Estimator(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.target_tags.multi_output = tags.estimator_type == "regressor"
         return tags
 
 
@@ -114,6 +113,11 @@ class LinearRegressorMixin(RegressorMixin):
 
     _flat_y: bool
     _scores: Any
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
 
     def _in_shape_of_y(self, per_target: Any) -> Any:
         return per_target[0] if self._flat_y else per_target

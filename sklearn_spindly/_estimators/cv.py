@@ -55,6 +55,8 @@ selection_frequency_ : ndarray of shape (n_selected,)
     For each of `selected_features_`, the share of the folds that selected it too.
 feature_importances_ : ndarray of shape (n_features,)
     The size of each weight times the spread of its column, scaled to sum to 1.
+feature_scales_ : ndarray of shape (n_features,)
+    That spread: the standard deviation, or the root mean square without an intercept.
 init_scales_ : ndarray of shape (n_scales,)
     The starts that were tried, in increasing order.
 times_ : list of ndarray of shape (n_times,)
@@ -203,6 +205,7 @@ class FlowCV(LinearEstimator):
             ],
             "selection_frequency_": votes[selected] / len(trace.weights),
             "feature_importances_": importances / (importances.sum() or 1.0),
+            "feature_scales_": design.spreads,
             "init_scales_": np.array(scales),
             "times_": [trace.steps.cumsum() for trace in traces],
             "cv_errors_": [trace.losses * error_unit for trace in traces],

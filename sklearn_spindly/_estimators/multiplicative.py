@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._core.steppers.adaptive import COUNT, Adaptive
+from .._core.steppers.adaptive import Adaptive
+from .._core.steppers.column_scales import COUNT
 from .._core.stopping import Schedule
 from .._params import POSITIVE
 from .base import parameters
@@ -50,7 +51,7 @@ class ColumnScaled(OnlineEstimator):
             learner.stepper = learner.stepper._replace(floor=float(shortage**2))
         guarded = self.early_stopping == "auto" and self.tol is not None
         if guarded and 60 <= len(order) < 20 * np.count_nonzero(learner.table[COUNT]):
-            order, n_held = self._split(order, y, max(schedule.seed, 0), min(20, len(order) // 5))
+            order, n_held = self._split(order, y, max(schedule.seed, 0), 0.25)
             trial = learner.copy()
             self._train(trial, X, y, order, weights, schedule._replace(n_held=n_held, trial=True))
             learner.heads["epoch_limit"] = trial.heads["epoch_limit"]

@@ -84,14 +84,16 @@ class _LinearNetwork(OnlineRegressor):
             layer /= math.sqrt(width)
         if orthogonal:
             return [*map(_orthonormal_rows, layers[:-1]), layers[-1]]
-        layers[0] *= self._input_scale(n_features)
+        layers[0] *= self._input_scale(n_features, width)
         if self.init != "gaussian":
             layers[0 if self.init == "zero_input" else -1][:] = 0.0
         return layers
 
-    def _input_scale(self, n_features: int) -> float:
+    def _input_scale(self, n_features: int, width: int) -> float:
         if self.init_scale != "auto":
             return float(self.init_scale)
+        if self.init == "zero_output":  # it adds no noise, and a small one would stall at a saddle
+            return 1 / math.sqrt(max(width, 1 if self._is_auto else n_features))
         return 1e-3 if self._is_auto else 1e-2 / math.sqrt(n_features)  # "auto" has unit rows
 
     @available_if(lambda self: self.batch != "full")

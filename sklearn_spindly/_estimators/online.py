@@ -43,10 +43,10 @@ n_iter_no_change : int, default=5
 early_stopping : "auto" or bool, default="auto"
     True applies `tol` to the loss on held-out rows, not on the training rows. "auto" guards
     against overfitting, for learners that scale each column and data with at least 60 rows and
-    fewer than 20 a column: a trial run holds rows out, and if their loss clearly rises, the
+    fewer than 20 a column: a trial run holds a quarter out, and if their loss clearly rises, the
     fit on all rows stops at the trial's best epoch. It is off when `tol` is None.
 validation_fraction : float, default=0.1
-    The share of rows that `early_stopping` holds out.
+    The share of rows that early_stopping=True holds out.
 shuffle : bool, default=True
     Shuffle the rows before each epoch of `fit`. `partial_fit` never shuffles.
 random_state : int, RandomState or None, default=None
@@ -142,9 +142,9 @@ class OnlineEstimator(LinearEstimator):
     def _n_outputs(self, y: np.ndarray) -> int:
         return y.shape[1]
 
-    def _split(self, order: np.ndarray, y: np.ndarray, seed: int, least: int) -> tuple[Any, int]:
+    def _split(self, order: np.ndarray, y: np.ndarray, seed: int, share: float) -> tuple[Any, int]:
         """Move the held-out rows to the end; also return their number."""
-        n_held = min(max(math.ceil(self.validation_fraction * len(order)), least), len(order) - 1)
+        n_held = min(math.ceil(share * len(order)), len(order) - 1)
         held = np.zeros(len(order), bool)
         rng = np.random.default_rng(seed if self.shuffle else 0)
         held[self._hold_out(y[order], n_held, rng)] = True
@@ -255,7 +255,7 @@ class OnlineEstimator(LinearEstimator):
     ) -> None:
         learner, n_held = self._learner, 0
         if self.early_stopping and self.early_stopping != "auto":
-            order, n_held = self._split(order, y, seed, 1)
+            order, n_held = self._split(order, y, seed, self.validation_fraction)
         unshuffled = order[: len(order) - n_held].copy()
         schedule = learner.one_pass._replace(
             n_held=n_held,
@@ -284,8 +284,8 @@ class OnlineEstimator(LinearEstimator):
                 bar.close()
         learner.stepper, learner.heads["epoch_limit"] = stepper, 0
         self.__dict__["loss_curve_"] = curve
-        if self._is_auto:
-            self._check_magnitudes(learner, curve[-1] if len(curve) > 1 else 0.0)
+        if self._is_auto and learner.is_out_of_range(stops_on_loss=len(curve) > 1):
+            raise ValueError(_OUT_OF_RANGE)
         if learner.anchored:
             warn_if_badly_scaled(self, X, unshuffled)
         if self.tol is not None and self.max_iter > 1 and not learner.heads["stopped"].all():
@@ -307,13 +307,6 @@ class OnlineEstimator(LinearEstimator):
                 f"Training diverged at learning_rate={self.learning_rate}. Lower learning_rate, or "
                 'use learning_rate="auto", which cannot diverge.'
             ) from None
-
-    def _check_magnitudes(self, learner: Learner, loss: float) -> None:
-        tally = learner.tallies[0]
-        if 2 * tally["skipped"] > tally["rows"] + 1 and tally["norms"] < 2:
-            raise ValueError(_OUT_OF_RANGE)
-        if loss and not math.isfinite(loss) or learner.heads["inverse_scale"].max() > 1e150:
-            raise ValueError(_OUT_OF_RANGE)
 
     def _partial_fit(self, X: Any, y: Any, sample_weight: Any) -> None:
         if "_ready" in self.__dict__:
@@ -347,8 +340,8 @@ class OnlineEstimator(LinearEstimator):
         undo = learner.checkpoint(X)
         try:
             self._train(learner, X, y, order, weights, learner.one_pass)
-            if learner.anchored:
-                self._check_magnitudes(learner, 0.0)
+            if learner.anchored and learner.is_out_of_range(stops_on_loss=False):
+                raise ValueError(_OUT_OF_RANGE)
         except BaseException:
             undo()
             raise

@@ -1,11 +1,12 @@
 """The whole gradient-flow path, as a function."""
 
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from .._core.flow.design import Design
-from .._core.flow.path import Flow, time_steps
+from .._core.flow.path import Flow, accurate_path, time_steps
 from .._inputs import as_matrix, check_magnitude, check_targets, check_weights, drop_weightless
 from .._params import Range, check_memory, check_param
 from .classification import check_labels
@@ -55,8 +56,8 @@ def spindly_path(
     positive : bool, default=False
         Use w = a·exp θ, which keeps the weights positive.
     step : float, default=0.02
-        The length of a solver step, as a share of the time elapsed. The error is proportional
-        to it and the cost inversely so. The cross-validated estimators use about 0.25 and more.
+        The length of a solver step, as a share of the time elapsed. The error falls with its
+        square, and the cost grows with its inverse.
 
     Returns
     -------
@@ -99,27 +100,12 @@ def spindly_path(
 
     design = Design(X, targets, weights, classify, fit_intercept, standardize)
     flow = Flow(design.whole(), link_for(init_scale, X.shape[1], positive))
-    lead, now, reached, path = flow.first_step() / 4, 0.0, [], []
-    stops = _open_ended(flow) if times is None else times
-    for stop in stops:
-        while now < stop:
-            h = min(step * max(now, lead), stop - now)
-            flow.advance(h, step / 4)
-            now = min(now + h, stop) if stop - now - h > 1e-12 * stop else stop
-        reached.append(stop)
-        path.append(flow.state.weights.copy())
+    stops = accumulate(time_steps([flow]), initial=0.0) if times is None else times
+    reached, path = zip(*accurate_path(flow, stops, step), strict=True)
     coefs, intercepts = (np.moveaxis(part, 0, -1) for part in design.in_user_units(np.array(path)))
     if len(targets) == 1:
         coefs, intercepts = coefs[0], intercepts[0]
     return np.array(reached), coefs, intercepts
-
-
-def _open_ended(flow: Flow) -> Any:
-    now = 0.0
-    yield now
-    for h in time_steps([flow]):
-        now += h
-        yield now
 
 
 def _check_times(times: Any) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._params import check_param
 from ..evaluation import LossCurve, loss_curve
+from ._fitted import axes_for
 from ._style import BOUND_STYLE, learner_color
 
 # Curves often coincide on the bound, so markers are hollow and differ in shape and size.
@@ -97,12 +98,9 @@ class LossCurveDisplay:
         LossCurveDisplay
             This display.
         """
-        import matplotlib.pyplot as plt
-
-        check_param("ax", ax, None, plt.Axes)
         check_param("show_bound", show_bound, bool)
+        self.ax_ = axes_for(ax)
         curves = self._named_curves()
-        self.ax_ = plt.subplots(layout="constrained")[1] if ax is None else ax
         self.figure_ = self.ax_.figure
         self.lines_: list[Any] = []
         self.bands_: list[Any] = []

@@ -88,6 +88,7 @@ class Design:
             if standardize:
                 self.y_scale = math.sqrt(self.shares @ targets[0] ** 2) or 1.0
         self.targets, self.variances = targets / self.y_scale, variances * self.factors**2
+        self.spreads = np.sqrt(variances)
         (n, d), stored = X.shape, counts.sum()
         # Least squares sees the rows only through their Gram matrix, so tall data can shrink to
         # d rows a fold. That pays unless X is very sparse.

@@ -141,7 +141,8 @@ def _linearise(link: Link, m: int, h: float, packed: Packed, rows: RowSpace) -> 
             residual[i] = (start[i] - theta[i]) * (1 / h) - residual[i]
             step[i] = direction[i] = 0.0
             total += value * (theta[i] - start[i]) - link.potential(value, slope)
-        residual[m], compliance[m], step[m], direction[m] = -residual[m], 0.0, 0.0, 0.0
+        residual[m], step[m], direction[m] = -residual[m], 0.0, 0.0
+        compliance[m] = 1e-8 * packed.diagonal[m]  # softmax leaves the intercepts' sum free
         for i in range(rows.moved.shape[1]):
             rows.moved[k, i] = 0.0
     return total * link.a / h

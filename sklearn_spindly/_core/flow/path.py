@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from .step import State, Workspace, add_weights, advance, workspace
 FIRST_PROGRESS = 0.1  # the first step aims to remove this share of the loss
 FLAT = 0.01  # a step that removes less than this share is flat
 LONGEST = 1e12  # of the path, over its first step
+_NO_PUSH = np.empty((0, 0))
 
 
 class Flow:
@@ -37,8 +38,10 @@ class Flow:
             self.state.scores[:] += weights[0, d] * problem.ones
         self.loss = self.advance(0.0, 0.0)
 
-    def advance(self, h: float, tolerance: float) -> float:
-        self.loss = advance(self.kind, self.problem, self.link, self.state, self.work, h, tolerance)
+    def advance(self, h: float, tolerance: float, push: np.ndarray = _NO_PUSH) -> float:
+        self.loss = advance(
+            self.kind, self.problem, self.link, self.state, self.work, h, tolerance, push
+        )
         return self.loss
 
     def add(self, problem: Problem, weights: np.ndarray, scores: np.ndarray) -> float:
@@ -111,3 +114,23 @@ def time_steps(flows: list[Flow]) -> Iterator[float]:
             rate = max(usual, min(2 * rate, wait, 4.0))
         h = rate * time
         time += h
+
+
+def accurate_path(
+    flow: Flow, stops: Iterable[float], step: float
+) -> Iterator[tuple[float, np.ndarray]]:
+    """The weights at each of the stops, by second-order backward differences.
+
+    Cross-validation does better with plain backward Euler, whose long steps never overshoot.
+    """
+    theta, lead = flow.state.theta, flow.first_step() / 4
+    before, now, last = theta.copy(), 0.0, math.inf
+    for stop in stops:
+        while now < stop:
+            n_steps = math.ceil((stop - now) / (step * max(now, lead)))
+            h = (stop - now) / n_steps
+            ratio = h / last if h < 2 * last else 0.0  # a sudden longer step would be unstable
+            push, before = (theta - before) * (ratio**2 / (1 + 2 * ratio)), theta.copy()
+            flow.advance(h * (1 + ratio) / (1 + 2 * ratio), step / 10, push)
+            now, last = stop if n_steps == 1 else now + h, h
+        yield now, flow.state.weights.copy()

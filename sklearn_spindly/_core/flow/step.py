@@ -11,8 +11,6 @@ from .columns import Problem, add_scores
 from .link import Link
 from .newton import Packed, RowSpace
 
-STIFF = 0.05  # a column joins the working set once h · dw/dθ · curvature passes this
-
 
 class State(NamedTuple):
     """A point on the path, [output, column]. The last column is the intercept."""
@@ -29,7 +27,7 @@ class Workspace(NamedTuple):
     every: np.ndarray  # all the columns
     chosen: np.ndarray
     origin: np.ndarray  # θ at the start of the step
-    stiffness: np.ndarray
+    stiffness: np.ndarray  # h · dw/dθ · curvature
 
 
 def workspace(n_outputs: int, n_columns: int, n_rows: int) -> Workspace:
@@ -58,9 +56,9 @@ def _foresee(
 
 
 @inline
-def _choose(work: Workspace) -> int:
+def _choose(work: Workspace, threshold: float) -> int:
     """List the stiff columns, and as many more as keeps the others from being stiff together."""
-    stiffness, threshold = work.stiffness, STIFF
+    stiffness = work.stiffness
     while True:
         left_out = 0.0
         for j in range(len(work.every)):
@@ -99,9 +97,18 @@ def _full_gradient(problem: Problem, state: State, work: Workspace) -> None:
 
 @Kernel
 def advance(
-    problem: Problem, link: Link, state: State, work: Workspace, h: float, tolerance: float
+    problem: Problem,
+    link: Link,
+    state: State,
+    work: Workspace,
+    h: float,
+    tolerance: float,
+    push: np.ndarray,
 ) -> float:
-    """Move the state on by time h, and return the training loss. h = 0 only sets the gradient."""
+    """Move the state on by time h, and return the training loss. h = 0 only sets the gradient.
+
+    `push`, unless it is empty, is added to the θ that the step starts from.
+    """
     packed, rows, stiffness, d = work.packed, work.rows, work.stiffness, len(work.every)
     loss = losses.evaluate(problem, state.scores, rows.slopes, rows.spare)
     if h == 0:
@@ -110,6 +117,8 @@ def advance(
     for k in range(len(state.theta)):
         for j in range(d):
             work.origin[k, j], stiffness[j] = state.theta[k, j], 0.0
+        for j in range(push.shape[1]):
+            work.origin[k, j] += push[k, j]
     m = 0
     for attempt in range(5):
         _foresee(problem, link, state, work, h, h if attempt else 1.1 * h)
@@ -121,7 +130,7 @@ def advance(
                 left_out += stiffness[j] if stiffness[j] < np.inf else 0.0
             if left_out < 3 or attempt == 4:
                 break
-        m = _choose(work)
+        m = _choose(work, 5 * tolerance**2)
         chosen = work.chosen[:m]
         _exchange(state, work, m, True)
         for k in range(len(state.theta)):
@@ -137,7 +146,7 @@ def advance(
         theta, weights, gradient = state.theta[k], state.weights[k], state.gradient[k]
         wanted = packed.changes
         for j in range(d):
-            moved = theta[j] - h * gradient[j] if stiffness[j] < 3 else theta[j]
+            moved = work.origin[k, j] - h * gradient[j] if stiffness[j] < 3 else theta[j]
             theta[j] = moved
             wanted[j] = link.a * link.shape_at(moved)[0]
         newton.catch_up(problem, work.every, weights, wanted, slack, packed, state.scores[k])

@@ -10,51 +10,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..elementary import clip
-from ..jit import compiled, inline
+from ..jit import compiled
 from ..model import Model
 from ..rows import Row, dot
-from ..scales import (
-    credible_slope,
-    is_false_start,
-    is_first_row,
-    observe_targets,
-    reach,
-    relative_weight,
-    track,
+from ..scales import credible_slope, is_first_row, observe_targets, reach, relative_weight
+from . import Phase
+from .column_scales import (
+    CENTRE,
+    COUNT,
+    INVERSE_SCALE,
+    WEIGHTS,
+    observe_columns,
+    offset,
+    trust_in_first_sighting,
 )
-
-COUNT, CENTRE, INVERSE_SCALE, WEIGHTS = range(4)  # planes; one of weights for each output
 
 RATE = 2.5  # of θ, before the square root of the count divides it
 AVERAGING = 0.25  # no weight moves faster than 1 / (AVERAGING * count), as in least squares
 INTERCEPT_RATE = 4.0
 LOGIT_UNIT = 2.0
-YOUNG = 8  # sightings during which a column's scale is not yet trusted
 GAIN_PRIOR = 10.0  # rows' worth of belief that the gain is 1
-
-
-@inline
-def offset(count: float, centre: float, inverse: float, rows: float) -> float:
-    """What to subtract from a column: its mean, faded out where that is small and so mostly noise.
-
-    A column that has ever been zero is not centred, so a row costs only its non-zeros.
-    """
-    share = min((centre * inverse) ** 2, 1.0)
-    return centre * share if count == rows else 0.0
-
-
-def uncentre(planes: np.ndarray, rows: float) -> None:
-    """Bring up to date the columns that have been zero since they were last observed."""
-    stale = np.flatnonzero((planes[COUNT] != rows) & (planes[CENTRE] != 0))
-    planes[INVERSE_SCALE, stale] = _inverse_about_zero(
-        planes[CENTRE, stale], planes[INVERSE_SCALE, stale]
-    )
-    planes[CENTRE, stale] = 0.0
-
-
-@inline
-def _inverse_about_zero(centre: Any, inverse: Any) -> Any:
-    return 1 / np.maximum(np.abs(centre), (inverse > 0) / (inverse + 1e-300))
 
 
 @compiled
@@ -83,69 +58,28 @@ class Adaptive(NamedTuple):
                 head.raw_score = product + head.intercept
                 head.score = head.gain * product + head.shown_intercept
 
-    def observe(self, model: Model, row: Row, y: np.ndarray, recency: float) -> None:
-        tally, planes = model.tally, model.planes
-        counts, centres, inverses = planes[COUNT], planes[CENTRE], planes[INVERSE_SCALE]
-        rows, window = tally.rows, self.window
-        centred_count = rows if self.fit_intercept else -1.0
+    def observe(self, model: Model, row: Row, y: np.ndarray, surveying: bool) -> None:
         if self.regression:
-            observe_targets(model, y, min(rows, window), recency, self.fit_intercept)
-        size = 0
-        for k in range(len(row.values)):
-            j, x = row.column(k), np.float64(row.values[k])
-            if x == 0:
-                continue
-            size += 1
-            count, centre, inverse = counts[j] + 1, centres[j], inverses[j]
-            centred = count == centred_count
-            if centre != 0 and not centred:
-                centre, inverse = 0.0, _inverse_about_zero(centre, inverse)
-            if count <= YOUNG and inverse > 0:
-                self.distrust(model, j, x, centre, inverse, count == 2 and not centred)
-            if not centred and is_false_start(x, centre, inverse, count, centred):
-                count = 1.0  # so that its scale is on trust again
-            # A rare column has had fewer sightings within the window.
-            recent = count if rows <= window else min(count, max(window * count / rows, YOUNG))
-            counts[j] = count
-            centres[j], inverses[j] = track(x, centre, inverse, recent, recency, centred)
-        tally.row_size += (size - tally.row_size) / min(rows, window)
-
-    def distrust(
-        self, model: Model, j: int, x: float, centre: float, inverse: float, second: bool
-    ) -> None:
-        """Shrink the weights of a young column whose scale turns out to have been too small."""
-        distance = abs(x - centre) * inverse
-        if second:
-            model.tally.second_sightings += 1
-            model.tally.surprises += not 1 / 8 < distance < 8
-        if distance > 3:
-            for k in range(len(model.heads)):
-                change = model.planes[WEIGHTS + k, j] * (3 / distance - 1)
-                model.planes[WEIGHTS + k, j] += change
-                model.heads[k].intercept -= change * centre
-                model.heads[k].raw_score += change * (x - centre)
+            observe_targets(model, y, self.window, surveying, self.fit_intercept)
+        observe_columns(model, row, self.window, self.fit_intercept, surveying)
 
     def advance(
-        self,
-        model: Model,
-        loss: Any,
-        row: Row,
-        y: np.ndarray,
-        weight: float,
-        heat: float,
-        streaming: bool,
+        self, model: Model, loss: Any, row: Row, y: np.ndarray, weight: float, phase: Phase
     ) -> None:
         heads, tally = model.heads, model.tally
-        weight = relative_weight(tally, weight, self.window)
-        for k in range(len(heads)):
-            self.calibrate(heads[k], min(tally.steps, self.window), min(weight, 10.0), streaming)
-            heads[k].score = heads[k].raw_score
-        if streaming:  # otherwise the gain is at rest
-            loss.evaluate(heads, y)
+        weight, stale = relative_weight(tally, weight, self.window), False
         for k in range(len(heads)):
             head = heads[k]
-            if not head.stopped and not is_first_row(tally, streaming):
-                self.step(model, k, row, y[k] if self.regression else 0.0, weight * heat, streaming)
+            if not head.stopped:
+                stale |= head.gain != 1 or phase.streaming
+                self.calibrate(head, min(tally.steps, self.window), min(weight, 10.0), phase)
+                head.score = head.raw_score
+        if stale:  # the weights learn from their own error, not from the calibrated one
+            loss.evaluate(heads, y)
+        for k in range(len(heads)):
+            head, target = heads[k], y[k] if self.regression else 0.0
+            if not head.stopped and not is_first_row(tally, phase.streaming):
+                self.step(model, k, row, target, weight * phase.heat, phase.streaming)
             head.shown_intercept = head.intercept + (head.gain - 1) * (head.intercept - head.pivot)
 
     def unit(self, head: Any) -> float:
@@ -153,19 +87,20 @@ class Adaptive(NamedTuple):
             return LOGIT_UNIT
         return 1 / head.inverse_scale if head.inverse_scale > 0 else 0.0
 
-    def calibrate(self, head: Any, steps: float, weight: float, streaming: bool) -> None:
+    def calibrate(self, head: Any, steps: float, weight: float, phase: Phase) -> None:
         """Learn a common factor on the weights, from predictions made before their rows were seen.
 
         It shrinks a model that has fitted noise, and stretches one that is still too timid.
         """
         unit = self.unit(head)
         spread, slope = (head.raw_score - head.pivot) / unit, head.slope / unit
-        if head.stopped or not spread * spread + slope * slope < 100:
+        if not phase.first_sight:
+            head.gain = 1.0
+        if not spread * spread + slope * slope < 100:
             return
-        head.gain_evidence += weight * head.bend * spread * spread - head.gain_evidence / (
-            steps + 1
-        )
-        if streaming:
+        head.gain_evidence *= steps / (steps + 1)
+        head.gain_evidence += weight * head.bend * spread * spread
+        if phase.first_sight:
             prior = GAIN_PRIOR if self.regression else GAIN_PRIOR / LOGIT_UNIT**2
             change = weight * slope * spread / (head.gain_evidence + prior)
             head.gain = clip(head.gain - change, 0.25, 4.0)
@@ -184,9 +119,7 @@ class Adaptive(NamedTuple):
             return
         floor, averaging = self.floor * unit / max(tally.row_size, 1.0), AVERAGING / unit
         visits = steps / rows  # turns a count of sightings into a count of recent steps
-        # One sighting fixes the scale of a count, but not of a continuous value.
-        surprise_rate = (tally.surprises + 0.5) / (tally.second_sightings + 1)
-        trust = 1 / (1 + (surprise_rate / 0.02) ** 4) if streaming else 1.0
+        trust = trust_in_first_sighting(tally) if streaming else 1.0
 
         curvature = distance = 0.0
         for i in range(len(row.values)):

@@ -7,6 +7,7 @@ import numpy as np
 from ..jit import compiled, inline
 from ..model import Model, output
 from ..rows import Row
+from . import Phase
 
 
 @inline
@@ -44,7 +45,7 @@ class FixedRate(NamedTuple):
     def score(self, model: Model, row: Row) -> None:
         score_with_rule(self, model, row)
 
-    def observe(self, model: Model, row: Row, y: np.ndarray, recency: float) -> None:
+    def observe(self, model: Model, row: Row, y: np.ndarray, surveying: bool) -> None:
         pass
 
     def advance(
@@ -54,8 +55,7 @@ class FixedRate(NamedTuple):
         row: Row,
         y: np.ndarray,
         weight: float,
-        heat: float,
-        streaming: bool,
+        phase: Phase,
     ) -> None:
         for k in range(len(model.heads)):
             head = model.heads[k]

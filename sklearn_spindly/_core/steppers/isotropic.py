@@ -12,7 +12,16 @@ import numpy as np
 from ..jit import compiled
 from ..model import Model, output
 from ..rows import Row, largest_entry, squared_norm
-from ..scales import credible_slope, is_first_row, observe_targets, reach, relative_weight, track
+from ..scales import (
+    credible_slope,
+    is_first_row,
+    observe_targets,
+    reach,
+    recency_of,
+    relative_weight,
+    track,
+)
+from . import Phase
 from .fixed import end_epoch_with_rule, score_with_rule
 
 INTERCEPT_SHARE = 0.5  # the intercept counts as this much of a typical row
@@ -43,16 +52,18 @@ class Isotropic(NamedTuple):
     def score(self, model: Model, row: Row) -> None:
         score_with_rule(self, model, row)
 
-    def observe(self, model: Model, row: Row, y: np.ndarray, recency: float) -> None:
-        tally = model.tally
-        observe_targets(model, y, min(tally.rows, self.window), recency, self.fit_intercept)
+    def observe(self, model: Model, row: Row, y: np.ndarray, surveying: bool) -> None:
+        tally, recency = model.tally, recency_of(surveying)
+        observe_targets(model, y, self.window, surveying, self.fit_intercept)
         if tally.rows == 1 and self.fit_intercept:
             return  # the anchor is not settled before the second row
         square = squared_norm(row)
         if 1e-280 < square < 1e280:
             tally.norms += 1
             count, norm = min(tally.norms, self.window), math.sqrt(square)
-            tally.inverse_norm = track(norm, 0.0, tally.inverse_norm, count, recency, False)[1]
+            tally.inverse_norm = track(
+                norm, 0.0, tally.inverse_norm, count, recency, False, reach(count)
+            )[1]
         elif largest_entry(row) > 0:
             tally.skipped += 1
 
@@ -63,8 +74,7 @@ class Isotropic(NamedTuple):
         row: Row,
         y: np.ndarray,
         weight: float,
-        heat: float,
-        streaming: bool,
+        phase: Phase,
     ) -> None:
         tally = model.tally
         weight = relative_weight(tally, weight, self.window)
@@ -77,7 +87,11 @@ class Isotropic(NamedTuple):
             head, out = model.heads[k], output(model, k, self.n_planes)
             if head.stopped:
                 continue
-            if not size <= reach(rows) or head.inverse_scale == 0 or is_first_row(tally, streaming):
+            if (
+                not size <= reach(rows)
+                or head.inverse_scale == 0
+                or is_first_row(tally, phase.streaming)
+            ):
                 head.loss = 0.0
                 continue
             unit = 1 / head.inverse_scale
@@ -89,7 +103,7 @@ class Isotropic(NamedTuple):
                 step = -slope * weight
             else:
                 damping = 0.5 * head.noise / unit * math.sqrt(steps / memory)
-                step = -slope / (size + share + damping / (weight * heat) + 1e-300)
+                step = -slope / (size + share + damping / (weight * phase.heat) + 1e-300)
             self.rule.shift(out, step * share)
             if size > 0:
                 curvature = head.gain * self.rule.curvature(out, row, square)

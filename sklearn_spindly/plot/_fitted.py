@@ -1,0 +1,28 @@
+"""What the displays share: their axes, and reading a fitted cross-validated estimator."""
+
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from .._params import Range, check_param
+
+
+def axes_for(ax: Any) -> Any:
+    import matplotlib.pyplot as plt
+
+    check_param("ax", ax, None, plt.Axes)
+    return plt.subplots(layout="constrained")[1] if ax is None else ax
+
+
+def fitted_results(estimator: Any, output: int | None, *names: str) -> list[Any]:
+    """These attributes, for one target if the estimator has a list of them."""
+    check_is_fitted(estimator)
+    if not hasattr(estimator, "coef_path_"):
+        raise ValueError(
+            "estimator must be a SpindlyRegressorCV or SpindlyClassifierCV; "
+            f"got {type(estimator).__name__}."
+        )
+    n_outputs = len(estimator.coef_) if estimator.coef_.ndim == 2 else 1
+    check_param("output", output, None, Range(0, n_outputs - 1, integer=True))
+    values = [getattr(estimator, name) for name in names]
+    return [each[output or 0] for each in values] if isinstance(estimator.time_, list) else values
