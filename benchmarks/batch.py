@@ -42,8 +42,8 @@ def compare(title, problems, estimator, peers_for, metric, n_splits):
 def regression(options):
     def peers_for(split):
         peers = regression_peers(options.peer_python)
-        if sparse.issparse(split[0]) and "abess" in peers:
-            peers["abess"] = None  # it densifies, and takes many minutes
+        if sparse.issparse(split[0]):  # these two take many minutes a split
+            peers |= dict.fromkeys(peers.keys() & {"abess", "ElasticNetCV"})
         return peers
 
     problems = table_data.real(options.data, table_data.REGRESSION) | table_data.synthetic()

@@ -10,12 +10,23 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"  # before NumPy loads, and for the processes that we start
 
 import batch  # noqa: E402
+import interfaces  # noqa: E402
+import speed  # noqa: E402
+import streams  # noqa: E402
 
 SECTIONS = {
+    "fit": speed.fit,
+    "batches": speed.batches,
+    "start-up": speed.start_up,
+    "one-pass": streams.one_pass,
+    "drift": streams.drift,
     "regression": batch.regression,
     "classification": batch.classification,
     "recovery": batch.recovery,
     "scale": batch.scale,
+    "evaluator": speed.evaluator,
+    "estimators": interfaces.estimators,
+    "functions": interfaces.functions,
 }
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import numpy as np
 from . import averaging
 from .jit import Kernel, inline
 from .losses import Loss
-from .model import Model
+from .model import ManyHeads, Model, OneHead
 from .rows import Rows, largest_entry
 from .steppers import Phase
 from .stopping import Schedule, has_grown, review, shuffle, untrained_loss
@@ -21,7 +21,7 @@ HEAT = 2.0
 def survey(
     stepper: Any,
     table: np.ndarray,
-    heads: np.ndarray,
+    outputs: OneHead | ManyHeads,
     tallies: np.ndarray,
     layers: np.ndarray,
     scratch: np.ndarray,
@@ -30,17 +30,20 @@ def survey(
     order: np.ndarray,
 ) -> None:
     """Take the scales of these rows, without learning from them."""
-    model = Model(X.planes(table)[0], heads, tallies[0], layers, scratch)
-    for i in order:
-        model.tally.rows += 1
-        stepper.observe(model, stepper.present(X.row(i)), y[i], True)
+    whole, heads, tally = X.planes(table)[0], outputs.unwrap()[0], tallies[0]
+    for t, i in enumerate(order):
+        given = X.visit(table, order, t)
+        planes, row = stepper.present(whole, given, scratch)
+        tally.rows += 1
+        stepper.observe(Model(planes, heads, tally, layers, scratch), row, y[i], True)
+        stepper.put_back(whole, given, scratch)
 
 
 @Kernel
 def train(
     stepper: Any,
     table: np.ndarray,
-    heads: np.ndarray,
+    outputs: OneHead | ManyHeads,
     tallies: np.ndarray,
     layers: np.ndarray,
     scratch: np.ndarray,
@@ -58,29 +61,30 @@ def train(
 
     Pausing lets Python see Ctrl-C. Each epoch's mean loss goes round the ring `history`.
     """
-    model = Model(X.planes(table)[0], heads, tallies[0], layers, scratch)
-    tally, last, n_train = model.tally, len(order) - 1, len(order) - schedule.n_held
+    heads = outputs.unwrap()[0]
+    whole = Model(X.planes(table)[0], heads, tallies[0], layers, scratch)
+    tally, last, n_train = whole.tally, len(order) - 1, len(order) - schedule.n_held
     # Steps that die away within each epoch leave little noise in the weights at its end.
     # In a fixed order they would favour the first rows.
     cools = schedule.seed >= 0 and not schedule.streaming
     if status == START:
-        tally.position = tally.epoch = 0
+        tally.position = tally.epoch = tally.next_refresh = 0
     while True:
         start, epoch = int(tally.position), int(tally.epoch)
         if start == 0:
-            _begin_epoch(model, epoch)
+            _begin_epoch(whole, epoch)
             if schedule.seed >= 0:
                 shuffle(order[:n_train], schedule.seed, epoch)
         stop = min(len(order), start + budget)
         for t in range(start, stop):
-            near, middle, far = min(t + 2, last), min(t + 5, last), min(t + 9, last)
-            X.look_ahead(table, order[near], order[middle], order[far])
             i = order[t]
             weight = weights[i] if len(weights) else 1.0
-            row = stepper.present(X.row(i))
+            given = X.visit(table, order, t)
+            planes, row = stepper.present(whole.planes, given, scratch)
+            model = Model(planes, heads, tally, layers, scratch)
             stepper.score(model, row)
             if not _scores_are_finite(heads):
-                if math.isnan(largest_entry(X.row(i))):
+                if math.isnan(largest_entry(given)):
                     return BAD_INPUT
                 if stepper.can_diverge():
                     return OVERFLOW
@@ -107,6 +111,7 @@ def train(
             stepper.advance(
                 model, loss, row, y[i], weight, Phase(schedule.streaming, epoch == 0, heat)
             )
+            stepper.put_back(whole.planes, given, scratch)
             tally.epoch_weight += weight
             for k in range(len(heads)):
                 heads[k].epoch_loss += weight * heads[k].loss
@@ -114,8 +119,8 @@ def train(
         if stop <= last:
             tally.position = stop
             return PAUSED
-        stepper.end_epoch(model)
-        status = _end_epoch(stepper, model, loss, X, y, order, schedule, history)
+        stepper.end_epoch(whole)
+        status = _end_epoch(stepper, whole, loss, X, y, order, schedule, history)
         if status != PAUSED or budget <= 0 or (epoch + 1) % len(history) == 0:
             return status
 
@@ -161,7 +166,8 @@ def _end_epoch(
     heads, tally, n_train = model.heads, model.tally, len(order) - schedule.n_held
     if stepper.can_diverge():  # no later row will show what the last step did
         i = order[n_train - 1]
-        stepper.score(model, stepper.present(X.row(i)))
+        planes, row = stepper.present(model.planes, X.row(i), model.scratch)
+        stepper.score(Model(planes, heads, tally, model.layers, model.scratch), row)
         loss.evaluate(heads, y[i])
     total, running, poison = 0.0, False, 0.0
     for k in range(len(heads)):

@@ -158,6 +158,23 @@ def _prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
     return numba.void(array, numba.intp), generate
 
 
+@intrinsic
+def _pinned(typing_context: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        fence = builder.module.declare_intrinsic("llvm.arithmetic.fence", [ir.DoubleType()])
+        return builder.call(fence, args)
+
+    return numba.float64(numba.float64), generate
+
+
+def pinned(value: float) -> float:
+    """The value. Without this, LLVM moves the division that made it into the loop that uses it."""
+    return value
+
+
+compiled_form_of(pinned)(lambda value: _pinned(value))  # type: ignore[call-arg]
+
+
 def _bit_cast(source: Any, target: Any) -> Any:
     def typer(typing_context: Any, value: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:

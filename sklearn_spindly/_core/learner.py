@@ -10,8 +10,8 @@ from scipy import linalg, sparse
 from . import averaging, epoch
 from .linear import Linear
 from .losses import Loss
-from .model import HEAD, TALLY, Model, output
-from .rows import DenseRow, SparseRow, as_rows
+from .model import HEAD, TALLY, ManyHeads, Model, OneHead, output
+from .rows import DenseRow, SparseRow, Spread, as_rows, take_rows
 from .steppers.adaptive import Adaptive
 from .steppers.column_scales import WEIGHTS, uncentre
 from .steppers.isotropic import Isotropic
@@ -44,7 +44,7 @@ def initial_state(stepper: Any, shape: tuple[int, int], average: bool, planar: b
     rule = getattr(stepper, "rule", None)
     height = table_height(stepper, n_outputs, average)
     state: dict[str, Any] = {
-        "table": np.zeros((height, n_features), order="C" if planar else "F"),
+        "table": _aligned(height, n_features) if planar else _aligned(n_features, height).T,
         "heads": np.zeros(n_outputs, HEAD),
         "tallies": np.zeros(1, TALLY),
         "layers": np.zeros((n_outputs, *getattr(rule, "layers_shape", (0, 0)))),
@@ -63,15 +63,19 @@ class Learner:
     """Trains and reads a state. `owned=False` leaves the given arrays untouched."""
 
     def __init__(self, stepper: Any, loss: Loss, average: bool, state: dict, owned: bool) -> None:
+        if type(stepper) is Adaptive:
+            stepper = stepper._replace(n_scratch=1 + 2 * len(state["heads"]))
         self.stepper, self.loss, self.average, self.owned = stepper, loss, average, owned
         self.table = np.asarray(state["table"])
         self.heads, self.tallies, self.layers = (
-            np.array(state[name]) for name in ("heads", "tallies", "layers")
+            state[name] if owned else np.array(state[name])
+            for name in ("heads", "tallies", "layers")
         )
         self.anchor = SparseRow(np.array(state["anchor_values"]), np.array(state["anchor_columns"]))
         self.anchored = isinstance(stepper, Isotropic)
         self.local = not hasattr(stepper, "rule") or stepper.rule.local
-        self.kind = type(stepper), type(stepper[0]), type(loss)
+        self._outputs = (OneHead if len(self.heads) == 1 else ManyHeads)(self.heads)
+        self.kind = type(stepper), type(stepper[0]), type(loss), type(self._outputs)
         self.one_pass = Schedule(0, False, 1, -1.0, 1, -1, True, average, self.local)
         self._scratch, self._history = np.empty((3, 0)), np.empty(1024)
         self._linear: Linear | None = None
@@ -92,6 +96,9 @@ class Learner:
             epoch.survey(kind, *args, y, order[start : start + budget])
         if isinstance(self.stepper, Adaptive):
             uncentre(self.table, self.tallies["rows"][0])
+            self.stepper = self.stepper._replace(
+                lazy=4 * self.tallies["row_size"][0] > X.shape[1] + 1e-3
+            )
 
     def train(
         self,
@@ -138,11 +145,19 @@ class Learner:
         columns: Any = _ALL
         if not owned:
             saved = None
-        elif type(X) is np.ndarray or not table.flags.f_contiguous or self._averages_all():
+        elif (
+            type(X) is np.ndarray
+            or not table.flags.f_contiguous
+            or self._averages_all()
+            or 3 * len(X.data) > X.shape[1]
+        ):
             saved = table.copy("K").T
         else:
-            columns = np.concatenate([X.indices, anchor.columns]) if self.anchored else X.indices
-            saved = table.T.take(columns, axis=0, mode="clip")
+            columns = X.indices[: X.indptr[-1]]
+            if self.anchored:
+                columns = np.concatenate([columns, anchor.columns])
+            saved = np.empty((len(columns), len(table)))
+            take_rows(columns.dtype, table.T, columns, saved)
 
         def undo() -> None:
             if saved is not None:
@@ -197,23 +212,28 @@ class Learner:
         """The kernels' first arguments, and their kind. `fresh` lists rows not yet observed."""
         rows, kind = as_rows(X)
         dense, table, stepper = type(X) is np.ndarray, self.table, self.stepper
+        if not dense and type(stepper) is Adaptive and stepper.lazy:
+            dense, rows, kind = True, Spread(rows, np.empty(X.shape[1])), (Spread, kind)
         if not (self.owned and (table.flags.c_contiguous if dense else table.flags.f_contiguous)):
-            self.table = table = table.copy("C" if dense else "F")
+            self.table = _aligned(*table.shape) if dense else _aligned(*table.shape[::-1]).T
+            self.table[...], table = table, self.table
             self.owned, self._linear = True, None
         if not self._stores_weights():
             self._linear = None
-        width = X.shape[1]
         if self.anchored:
             if fresh is not None and stepper.fit_intercept:
                 self._choose_anchor(rows, fresh)
             stepper = stepper._replace(**self._anchor_rows(X))
-        if not dense:
-            width = min(width, len(X.data))
-        if self._scratch.shape[1] < width:
-            self._scratch = np.empty((3, width))
+        elif type(stepper) is Adaptive:
+            self._make_room(X.shape[1] if dense else _longest_row(X), dense)
         table = table if dense else table.T
-        arrays = table, self.heads, self.tallies, self.layers, self._scratch
+        arrays = table, self._outputs, self.tallies, self.layers, self._scratch
         return (self.kind, kind), (stepper, *arrays, rows)
+
+    def _make_room(self, width: int, dense: bool) -> None:
+        height = self.stepper.n_scratch + (0 if dense else 1 + len(self.table))
+        if self._scratch.shape[1] < width or len(self._scratch) < height:
+            self._scratch = _aligned(height, 8 * (width // 8 + 1))
 
     def _choose_anchor(self, rows: Any, fresh: np.ndarray) -> None:
         """The first row, unless the second shows it to be unusually large."""
@@ -269,6 +289,17 @@ class Learner:
         if any(has_grown(head, tally, len(order) - schedule.n_held, done) for head in heads):
             raise Diverged
         return epoch.DONE if done else epoch.PAUSED
+
+
+def _aligned(height: int, width: int) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    memory = np.zeros(height * width + 8)
+    start = -memory.__array_interface__["data"][0] % 64 // 8
+    return memory[start : start + height * width].reshape(height, width)
+
+
+def _longest_row(X: Any) -> int:
+    return len(X.data) if len(X.data) < 256 else int(np.diff(X.indptr).max())
 
 
 def _norm(values: np.ndarray) -> float:

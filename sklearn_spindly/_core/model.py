@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .jit import paste
+from .jit import compiled, paste
 
 
 def _record(*names: str) -> np.dtype:
@@ -61,9 +61,30 @@ TALLY = _record(
     "surprises",  # were of quite another size than the first
     "position",  # the rest is the loop's place within one call
     "epoch",
+    "next_refresh",
     "epoch_weight",
     "held_out_weight",
 )
+
+
+@compiled
+class OneHead(NamedTuple):
+    """Tells the compiler that there is one output, which removes every loop over the heads."""
+
+    heads: np.ndarray
+
+    def unwrap(self) -> tuple[np.ndarray]:
+        if len(self.heads) != 1:
+            raise AssertionError
+        return (self.heads,)
+
+
+@compiled
+class ManyHeads(NamedTuple):
+    heads: np.ndarray
+
+    def unwrap(self) -> tuple[np.ndarray]:
+        return (self.heads,)
 
 
 class Model(NamedTuple):

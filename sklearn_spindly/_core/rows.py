@@ -6,19 +6,44 @@ import numpy as np
 
 from .jit import Kernel, compiled, inline, prefetch
 
+BLOCK = 256
+
 
 @compiled
 class DenseRow(NamedTuple):
     values: np.ndarray
+    ahead: int = 0  # how far on in memory the next row starts; 0 if it needs no fetching
 
     def column(self, k: int) -> Any:
         return k
 
+    def block(self, start: int, half: int) -> Any:
+        """The places from `start`, BLOCK at most. It also fetches a share of the next row.
+
+        Spreading that fetch over two passes, halves 0 and 1, hides it behind their arithmetic.
+        """
+        size = len(self.values)
+        stop = min(start + BLOCK, size)
+        if self.ahead:
+            first, last = (half * size + start) >> 1, (half * size + stop) >> 1
+            for k in range(first, last, 64 // self.values.itemsize):
+                prefetch(self.values, self.ahead + k)
+        return range(np.uintp(start), np.uintp(stop))
+
     def minus(self, other: "DenseRow", spare: "DenseRow") -> "DenseRow":
         """This row less another, in the memory of `spare`."""
-        for k in range(len(self.values)):
-            spare.values[k] = self.values[k] - other.values[k]
+        for start in range(0, len(self.values), BLOCK):
+            self.block(start, 0)
+            for k in self.block(start, 1):
+                spare.values[k] = self.values[k] - other.values[k]
         return spare
+
+    def gather(self, planes: np.ndarray, spare: np.ndarray) -> tuple[np.ndarray, "DenseRow"]:
+        """This row's share of the state and its values, side by side for vector instructions."""
+        return planes, self
+
+    def scatter(self, planes: np.ndarray, spare: np.ndarray) -> None:
+        """Write back what `gather` handed out."""
 
 
 @compiled
@@ -28,6 +53,9 @@ class SparseRow(NamedTuple):
 
     def column(self, k: int) -> Any:
         return np.uintp(self.columns[k])  # unsigned, which spares the test for a negative index
+
+    def block(self, start: int, half: int) -> Any:
+        return range(np.uintp(start), np.uintp(min(start + BLOCK, len(self.values))))
 
     def minus(self, other: "SparseRow", spare: "SparseRow") -> "SparseRow":
         a = b = size = 0
@@ -46,13 +74,38 @@ class SparseRow(NamedTuple):
             size += 1
         return SparseRow(spare.values[:size], spare.columns[:size])
 
+    def gather(self, planes: np.ndarray, spare: np.ndarray) -> tuple[np.ndarray, DenseRow]:
+        # The first four planes, which every user of this has, go in one pass.
+        size, height = len(self.values), len(planes)
+        padded = (size + 7) & -8  # zeros have no effect, and spare each loop its scalar tail
+        for k in range(size):
+            j = self.column(k)
+            spare[0, k], spare[1, k], spare[2, k] = self.values[k], planes[0, j], planes[1, j]
+            spare[3, k], spare[4, k] = planes[2, j], planes[3, j]
+        for plane in range(4, height):
+            for k in range(size):
+                spare[plane + 1, k] = planes[plane, self.column(k)]
+        for k in range(size, padded):
+            for plane in range(height + 1):
+                spare[plane, k] = 0.0
+        return spare[1:], DenseRow(spare[0][:padded], 0)
+
+    def scatter(self, planes: np.ndarray, spare: np.ndarray) -> None:
+        for k in range(len(self.values)):
+            j = self.column(k)
+            planes[0, j], planes[1, j] = spare[1, k], spare[2, k]
+            planes[2, j], planes[3, j] = spare[3, k], spare[4, k]
+        for plane in range(4, len(planes)):
+            for k in range(len(self.values)):
+                planes[plane, self.column(k)] = spare[plane + 1, k]
+
 
 @compiled
 class Dense(NamedTuple):
     data: np.ndarray
 
     def row(self, i: int) -> DenseRow:
-        return DenseRow(self.data[i])
+        return DenseRow(self.data[i], 0)
 
     def planes(self, table: np.ndarray) -> tuple[np.ndarray]:
         """Per-column state, indexed [quantity, column]. Dense rows vectorise over planar state.
@@ -61,11 +114,11 @@ class Dense(NamedTuple):
         """
         return (table,)
 
-    def look_ahead(self, table: np.ndarray, near: int, middle: int, far: int) -> None:
-        """Start loading what three coming rows will need."""
-        width = self.data.shape[1]
-        for k in range(0, min(width, 64), 8):
-            prefetch(self.data, near * width + k)
+    def visit(self, table: np.ndarray, order: np.ndarray, t: int) -> DenseRow:
+        """Row order[t], with what the coming rows need on its way from memory."""
+        i, following = order[t], order[min(t + 1, len(order) - 1)]
+        cached = self.data.size < 2**17
+        return DenseRow(self.data[i], 0 if cached else (following - i) * self.data.shape[1])
 
     def defect(self, n_columns: int) -> int:
         return SOUND
@@ -84,7 +137,13 @@ class CSR(NamedTuple):
     def planes(self, table: np.ndarray) -> tuple[np.ndarray]:
         return (table.T,)  # interleaved state costs one cache miss a non-zero
 
-    def look_ahead(self, table: np.ndarray, near: int, middle: int, far: int) -> None:
+    def visit(self, table: np.ndarray, order: np.ndarray, t: int) -> SparseRow:
+        last = len(order) - 1
+        near, middle, far = (
+            order[min(t + 2, last)],
+            order[min(t + 5, last)],
+            order[min(t + 9, last)],
+        )
         prefetch(self.indptr, far)
         for k in range(self.indptr[middle], self.indptr[middle + 1], 8):
             prefetch(self.data, k)
@@ -92,6 +151,7 @@ class CSR(NamedTuple):
         columns, width = self.row(near).columns, table.shape[1]
         for k in range(len(columns)):
             prefetch(table, columns[k] * width)
+        return self.row(order[t])
 
     def defect(self, n_columns: int) -> int:
         """Whether the index arrays are safe to follow, and sorted without duplicates."""
@@ -110,8 +170,28 @@ class CSR(NamedTuple):
         return worst
 
 
+@compiled
+class Spread(NamedTuple):
+    """A fairly dense CSR matrix, read one dense row at a time."""
+
+    matrix: CSR
+    buffer: np.ndarray
+
+    def row(self, i: int) -> DenseRow:
+        for j in range(len(self.buffer)):
+            self.buffer[j] = 0.0
+        add_scaled(self.buffer, self.matrix.row(i), 1.0)
+        return DenseRow(self.buffer, 0)
+
+    def planes(self, table: np.ndarray) -> tuple[np.ndarray]:
+        return (table,)
+
+    def visit(self, table: np.ndarray, order: np.ndarray, t: int) -> DenseRow:
+        return self.row(order[t])
+
+
 Row = DenseRow | SparseRow
-Rows = Dense | CSR
+Rows = Dense | CSR | Spread
 SOUND, UNSORTED, MALFORMED = range(3)
 
 
@@ -120,6 +200,11 @@ def as_rows(X: Any) -> tuple[Rows, Any]:
     if isinstance(X, np.ndarray):
         return Dense(X), X.dtype
     return CSR(X.data, X.indices, X.indptr), (X.data.dtype, X.indices.dtype, X.indptr.dtype)
+
+
+@inline
+def as_row(vector: np.ndarray) -> DenseRow:
+    return DenseRow(vector, 0)
 
 
 @inline
@@ -157,3 +242,17 @@ def largest_entry(row: Row) -> float:
 @Kernel
 def find_defect(X: Rows, n_columns: int) -> int:
     return X.defect(n_columns)
+
+
+@Kernel
+def take_rows(table: np.ndarray, chosen: np.ndarray, out: np.ndarray) -> None:
+    """out = table[chosen]. Unlike NumPy, it fetches ahead from a table far out of cache."""
+    size, width = len(chosen), table.shape[1]
+    for start in range(0, size, 32):
+        for i in range(start + 32, min(start + 64, size)):
+            prefetch(table, chosen[i] * width)
+        for k in range(0, width, 2):
+            other = min(k + 1, width - 1)
+            for i in range(np.uintp(start), np.uintp(min(start + 32, size))):
+                j = np.uintp(chosen[i])
+                out[i, k], out[i, other] = table[j, k], table[j, other]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .elementary import clip
-from .jit import inline
+from .jit import inline, pinned
 
 FALSE_START = 16.0  # a first value this many times the second is forgotten
 FIRST_JUMP = 100.0  # the first deviation counts as at most this many times the centre
@@ -29,56 +29,55 @@ def reach(count: float) -> float:
 
 
 @inline
+def mean_rate(count: float, recency: float) -> float:
+    """The count-th value's share in a running mean; a recency above 1 lets old values fade."""
+    return recency / (count + recency - 1)
+
+
+@inline
 def is_false_start(x: float, centre: float, inverse: float, count: float, centred: bool) -> bool:
-    dwarfed = abs(x) * FALSE_START < abs(centre) if centred else abs(x) * FALSE_START * inverse < 1
+    dwarfed = abs(x) * FALSE_START * (1.0 if centred else inverse) < (
+        abs(centre) if centred else 1.0
+    )
     return (count == 2) & dwarfed
 
 
 @inline
 def blend(inverse: float, square: float, count: float, recency: float) -> float:
-    """The inverse scale after a value whose deviation is sqrt(square) scales."""
+    """The inverse scale after a count-th value that is sqrt(square) scales from the centre."""
     span = count + recency - 1
     return clip(inverse * np.sqrt(span / (span + (square - 1) * recency)), 0.0, 1 / TINY)
 
 
 @inline
 def track(
-    x: float,
-    centre: float,
-    inverse: float,
-    count: float,
-    recency: float,
-    centred: bool,
-    limit: float,
+    x: float, centre: float, inverse: float, count: float, recency: float, rate: float, limit: float
 ) -> tuple[float, float]:
     """Update a centre and an inverse root mean square deviation with the count-th value.
 
-    `inverse` is 0 while the values have not varied. A recency of 1 weighs all values equally;
-    a larger one forgets old values polynomially. A squared deviation counts as `limit` at most.
+    The centre moves at `rate`; at a rate of 0 it stays at zero. `inverse` is 0 until the values
+    have varied. A squared deviation, in scales, counts as `limit` at most.
     """
-    if count == 1 or is_false_start(x, centre, inverse, count, centred):
-        centre, inverse = (x if centred else 0.0), 0.0
-    deviation = x - centre
-    span = count + recency - 1
-    if inverse > 0:
-        square = (deviation * inverse) ** 2
-        if square > limit:
-            square, deviation = limit, 0.0
-        inverse = blend(inverse, square, count, recency)
-    elif abs(deviation) > TINY:
-        if centre != 0 and abs(deviation) > FIRST_JUMP * abs(centre):
-            deviation = math.copysign(FIRST_JUMP * centre, deviation)
-        inverse = 1 / abs(deviation)
-    return (centre + deviation * (recency / span) if centred else 0.0), inverse
+    afresh = (count == 1) | is_false_start(x, centre, inverse, count, rate > 0)
+    centre = (x if rate > 0 else 0.0) if afresh else centre
+    inverse = 0.0 if afresh else inverse
+    jump = FIRST_JUMP * abs(centre) if (inverse == 0) & (centre != 0) else 1e308
+    deviation = clip(x - centre, -jump, jump)
+    square = (deviation * inverse) ** 2
+    blended = blend(inverse, clip(square, 0.0, limit), count, recency)
+    first = 1 / abs(deviation) if abs(deviation) > TINY else 0.0
+    centre += 0.0 if square > limit else deviation * rate
+    return centre, blended if inverse > 0 else first
 
 
 @inline
 def observe_targets(model: Any, y: Any, window: float, surveying: bool, centred: bool) -> None:
     count, recency = min(model.tally.rows, window), recency_of(surveying)
+    rate = mean_rate(count, recency) * centred
     for k in range(len(model.heads)):
         head = model.heads[k]
         head.centre, head.inverse_scale = track(
-            y[k], head.centre, head.inverse_scale, count, recency, centred, reach(count)
+            y[k], head.centre, head.inverse_scale, count, recency, rate, reach(count)
         )
         if centred and (head.inverse_scale == 0 or model.tally.steps == 0):
             head.intercept = head.pivot = head.shown_intercept = head.centre
@@ -101,19 +100,21 @@ def relative_weight(tally: Any, weight: float, window: float) -> float:
 
 
 @inline
-def credible_slope(head: Any, target: float, unit: float, rows: float, steps: float) -> float:
+def credible_slope(
+    head: Any, target: float, unit: float, per_unit: float, rows: float, steps: float
+) -> float:
     """The head's slope, limited to what the targets so far make credible; updates the noise.
 
     It is 0 for a target that is out of reach, so that such a row changes only the scales.
     """
-    if unit == 0 or ((target - head.centre) * head.inverse_scale) ** 2 > reach(rows):
+    if ((target - head.centre) * head.inverse_scale) ** 2 > reach(rows):
         head.loss = 0.0
         return 0.0
-    slope, square = head.slope, (head.slope / unit) ** 2
+    slope, square = head.slope, (head.slope * per_unit) ** 2
     if square > reach(rows):
         slope = math.copysign(unit * math.sqrt(reach(rows)), slope)
         head.loss = slope * slope
-    noise = (head.noise / unit) ** 2 if head.noise > 0 else square
-    noise = min(noise, 100.0)
-    head.noise = unit * math.sqrt(noise + (min(square, 100.0) - noise) / max(steps, 2.0))
+    square, rate = min(square, 100.0), pinned(1 / max(steps, 2.0))
+    noise = min((head.noise * per_unit) ** 2, 100.0) if head.noise > 0 else square
+    head.noise = unit * math.sqrt(noise + (square - noise) * rate)
     return slope

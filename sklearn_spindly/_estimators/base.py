@@ -1,6 +1,7 @@
 """What all the estimators share: checked parameters, all-or-nothing fits, linear predictions."""
 
 import contextlib
+import functools
 import inspect
 import textwrap
 import warnings
@@ -51,9 +52,10 @@ class Estimator(BaseEstimator):
     independent_targets: ClassVar[bool] = True
 
     def _check_params(self) -> None:
-        for cls in type(self).__mro__:
-            for name, accepted in vars(cls).get("_accepts", {}).items():
-                check_param(name, getattr(self, name), *accepted)
+        values = self.__dict__
+        for name, default, accepted in _parameter_table(type(self)):
+            if values[name] is not default:
+                check_param(name, values[name], *accepted)
 
     @contextlib.contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
@@ -83,6 +85,12 @@ class Estimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+@functools.cache
+def _parameter_table(kind: type) -> list[tuple[str, Any, tuple]]:
+    tables = [vars(cls).get("_accepts", {}) for cls in kind.__mro__]
+    return [(name, getattr(kind, name), takes) for table in tables for name, takes in table.items()]
 
 
 class LinearEstimator(Estimator):

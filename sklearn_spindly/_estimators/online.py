@@ -350,7 +350,8 @@ class OnlineEstimator(LinearEstimator):
         return self._learner.scores(X)
 
     def _fitted_learner(self) -> Learner:
-        check_is_fitted(self)  # NotFittedError is an AttributeError, as hasattr needs
+        if "_learner" not in self.__dict__:
+            check_is_fitted(self)  # NotFittedError is an AttributeError, as hasattr needs
         return self._learner
 
     def _in_shape_of_y(self, values: np.ndarray) -> Any:

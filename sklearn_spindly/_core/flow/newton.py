@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import inline, subroutine
+from ..jit import inline, pinned, subroutine
 from . import losses
 from .columns import Problem, add_scores, pull_back
 from .link import Link
@@ -131,14 +131,14 @@ def _conjugate_gradients(
 @inline
 def _linearise(link: Link, m: int, h: float, packed: Packed, rows: RowSpace) -> float:
     """Turn the gradient in `residual` into Newton's system; return the Bregman term."""
-    total = 0.0
+    total, per_h = 0.0, pinned(1 / h)
     for k in range(len(rows.moved)):
         theta, start, residual = packed.theta[k], packed.start[k], packed.residual[k]
         compliance, step, direction = packed.compliance[k], packed.step[k], packed.direction[k]
         for i in range(m):
             value, slope = link.shape_at(theta[i])
             compliance[i] = 1 / (h * link.a * slope + 1e-200)
-            residual[i] = (start[i] - theta[i]) * (1 / h) - residual[i]
+            residual[i] = (start[i] - theta[i]) * per_h - residual[i]
             step[i] = direction[i] = 0.0
             total += value * (theta[i] - start[i]) - link.potential(value, slope)
         residual[m], step[m], direction[m] = -residual[m], 0.0, 0.0

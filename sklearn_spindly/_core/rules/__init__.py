@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 from ..jit import compiled
 from ..model import Output
-from ..rows import Row
+from ..rows import BLOCK, Row
 
 T = TypeVar("T")
 
@@ -29,13 +29,15 @@ class _Defaults:
 
     def predict(self: Any, out: Output, row: Row) -> float:
         total = 0.0
-        for k in range(len(row.values)):
-            total += self.weight(out, row.column(k)) * row.values[k]
+        for start in range(0, len(row.values), BLOCK):
+            for k in row.block(start, 0):
+                total += self.weight(out, row.column(k)) * row.values[k]
         return total
 
     def learn(self: Any, out: Output, row: Row, step: float) -> None:
-        for k in range(len(row.values)):
-            self.update(out, row.column(k), step * row.values[k])
+        for start in range(0, len(row.values), BLOCK):
+            for k in row.block(start, 1):
+                self.update(out, row.column(k), step * row.values[k])
 
     def shift(self, out: Output, step: float) -> None:
         out.head.intercept += step

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..jit import inline
 from ..model import Output
-from ..rows import DenseRow, Row, add_scaled, dot, squared_norm
+from ..rows import Row, add_scaled, as_row, dot, squared_norm
 from . import rule
 
 
@@ -61,18 +61,18 @@ class Network(NamedTuple):
         for level in range(len(self.square)):
             _clear(active[level + 1])
             for unit in range(width):
-                fan_out = DenseRow(square[level * width + unit])
+                fan_out = as_row(square[level * width + unit])
                 add_scaled(active[level + 1], fan_out, active[level, unit])
-        return dot(above[-1], DenseRow(active[-1]))
+        return dot(above[-1], as_row(active[-1]))
 
     def curvature(self, out: Output, row: Row, row_norm: float) -> float:
         """The squared gradient, plus a neuron's worth for the layers moving together."""
         _, above, active = self.split(out)
-        total = row_norm * (1 + squared_norm(DenseRow(above[0])))
+        total = row_norm * (1 + squared_norm(as_row(above[0])))
         for level in range(len(self.square)):
-            size = squared_norm(DenseRow(active[level]))
-            total += size * squared_norm(DenseRow(above[level + 1]))
-        return total + squared_norm(DenseRow(active[-1]))
+            size = squared_norm(as_row(active[level]))
+            total += size * squared_norm(as_row(above[level + 1]))
+        return total + squared_norm(as_row(active[-1]))
 
     def learn(self, out: Output, row: Row, step: float) -> None:
         square, above, active = self.split(out)
@@ -81,11 +81,11 @@ class Network(NamedTuple):
             add_scaled(out.planes[unit], row, step * above[0, unit])
             for level in range(len(self.square)):
                 fan_out = square[level * width + unit]
-                add_scaled(fan_out, DenseRow(above[level + 1]), step * active[level, unit])
-        add_scaled(above[-1], DenseRow(active[-1]), step)
+                add_scaled(fan_out, as_row(above[level + 1]), step * active[level, unit])
+        add_scaled(above[-1], as_row(active[-1]), step)
         for level in range(len(self.square) - 1, -1, -1):
             for unit in range(width):
-                above[level, unit] = dot(square[level * width + unit], DenseRow(above[level + 1]))
+                above[level, unit] = dot(square[level * width + unit], as_row(above[level + 1]))
 
 
 @rule(local=False)
@@ -126,7 +126,7 @@ class FullBatch(NamedTuple):
         return row_norm
 
     def end_epoch(self, out: Output) -> None:
-        head, summed = out.head, DenseRow(out.planes[-1])
+        head, summed = out.head, as_row(out.planes[-1])
         self.network.predict(out, summed)
         size, step, shift = squared_norm(summed), 1.0, head.offset
         if head.total > 0:  # an automatic step: the sum of the rows' curvatures bounds the batch's

@@ -2,10 +2,11 @@
 
 The loop calls, for each row,
 
-- `present(row)`: the row as the stepper wants it;
+- `present(planes, row, scratch)`: the state and the row, as the stepper wants them;
 - `score(model, row)`: write each head's score;
 - `observe(model, row, y, surveying)`: update the scales, once for each row of the data;
-- `advance(model, loss, row, y, weight, phase)`: take the step.
+- `advance(model, loss, row, y, weight, phase)`: take the step;
+- `put_back(planes, row, scratch)`: store what `present` copied.
 
 `weight_of(model, k, j)` is the weight of column j for output k.
 """

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..elementary import clip
-from ..jit import compiled
+from ..jit import compiled, pinned
 from ..model import Model
-from ..rows import Row, dot
+from ..rows import BLOCK, Row, dot
 from ..scales import credible_slope, is_first_row, observe_targets, reach, relative_weight
 from . import Phase
 from .column_scales import (
@@ -40,12 +40,17 @@ class Adaptive(NamedTuple):
     lowest: float  # weight: 0 or minus infinity
     floor: float  # mobility of a zero weight, times the non-zeros in a row
     regression: bool
+    n_scratch: int = 0  # rows of the scratch that hold rates; a sparse row's state follows them
+    lazy: bool = False  # the rows are dense and the scales fixed, so rates can be reused
 
     def can_diverge(self) -> bool:
         return False
 
-    def present(self, row: Row) -> Row:
-        return row
+    def present(self, planes: np.ndarray, row: Row, scratch: np.ndarray) -> tuple[np.ndarray, Any]:
+        return row.gather(planes, scratch[self.n_scratch :])
+
+    def put_back(self, planes: np.ndarray, row: Row, scratch: np.ndarray) -> None:
+        row.scatter(planes, scratch[self.n_scratch :])
 
     def weight_of(self, model: Model, k: int, j: Any) -> Any:
         return model.planes[WEIGHTS + k, j]
@@ -71,85 +76,100 @@ class Adaptive(NamedTuple):
         for k in range(len(heads)):
             head = heads[k]
             if not head.stopped:
-                stale |= head.gain != 1 or phase.streaming
-                self.calibrate(head, min(tally.steps, self.window), min(weight, 10.0), phase)
+                stale |= head.gain != 1 or head.score != head.raw_score
+                if phase.first_sight:
+                    self.calibrate(head, min(tally.steps, self.window), min(weight, 10.0))
+                else:
+                    head.gain = 1.0
                 head.score = head.raw_score
         if stale:  # the weights learn from their own error, not from the calibrated one
             loss.evaluate(heads, y)
+        refresh = not self.lazy or tally.steps >= tally.next_refresh
+        if refresh and self.lazy:  # θ moves by about 1 / sqrt(steps) a row
+            tally.next_refresh = tally.steps + 0.5 * math.sqrt(min(tally.steps, self.window)) - 2
         for k in range(len(heads)):
             head, target = heads[k], y[k] if self.regression else 0.0
             if not head.stopped and not is_first_row(tally, phase.streaming):
-                self.step(model, k, row, target, weight * phase.heat, phase.streaming)
+                if refresh:
+                    self.set_rates(model, k, len(row.values), phase.streaming)
+                self.step(model, k, row, target, weight * phase.heat)
             head.shown_intercept = head.intercept + (head.gain - 1) * (head.intercept - head.pivot)
 
-    def unit(self, head: Any) -> float:
-        if not self.regression:
-            return LOGIT_UNIT
-        return 1 / head.inverse_scale if head.inverse_scale > 0 else 0.0
+    def units(self, head: Any) -> tuple[float, float]:
+        """The size of the target, and its inverse; both 0 while the target has not varied."""
+        per_unit = head.inverse_scale if self.regression else 1 / LOGIT_UNIT
+        return pinned(1 / per_unit) if per_unit > 0 else 0.0, per_unit
 
-    def calibrate(self, head: Any, steps: float, weight: float, phase: Phase) -> None:
+    def calibrate(self, head: Any, steps: float, weight: float) -> None:
         """Learn a common factor on the weights, from predictions made before their rows were seen.
 
         It shrinks a model that has fitted noise, and stretches one that is still too timid.
         """
-        unit = self.unit(head)
-        spread, slope = (head.raw_score - head.pivot) / unit, head.slope / unit
-        if not phase.first_sight:
-            head.gain = 1.0
-        if not spread * spread + slope * slope < 100:
-            return
-        head.gain_evidence *= steps / (steps + 1)
-        head.gain_evidence += weight * head.bend * spread * spread
-        if phase.first_sight:
-            prior = GAIN_PRIOR if self.regression else GAIN_PRIOR / LOGIT_UNIT**2
+        unit, per_unit = self.units(head)
+        spread, slope = (head.raw_score - head.pivot) * per_unit, head.slope * per_unit
+        if spread * spread + slope * slope < 100:
+            rate, prior = pinned(1 / steps), GAIN_PRIOR * (1 if self.regression else per_unit**2)
+            head.gain_evidence += weight * head.bend * spread * spread - rate * head.gain_evidence
             change = weight * slope * spread / (head.gain_evidence + prior)
             head.gain = clip(head.gain - change, 0.25, 4.0)
-        if self.fit_intercept:
-            head.pivot += spread * unit / steps
+            head.pivot += self.fit_intercept * spread * unit * rate
 
-    def step(
-        self, model: Model, k: int, row: Row, target: float, weight: float, streaming: bool
-    ) -> None:
-        tally, head, planes = model.tally, model.heads[k], model.planes
+    def set_rates(self, model: Model, k: int, width: int, streaming: bool) -> None:
+        """Work out each column's offset, mobility, and rate of θ per unit of x."""
+        tally, planes, scratch = model.tally, model.planes, model.scratch
         counts, centres, inverses = planes[COUNT], planes[CENTRE], planes[INVERSE_SCALE]
-        weights = planes[WEIGHTS + k]
-        directions, mobilities, offsets = model.scratch[0], model.scratch[1], model.scratch[2]
-        unit, rows, steps = self.unit(head), tally.rows, min(tally.steps, self.window)
-        if unit == 0:
-            return
-        floor, averaging = self.floor * unit / max(tally.row_size, 1.0), AVERAGING / unit
-        visits = steps / rows  # turns a count of sightings into a count of recent steps
-        trust = trust_in_first_sighting(tally) if streaming else 1.0
-
-        curvature = distance = 0.0
-        for i in range(len(row.values)):
-            j = row.column(i)
+        weights, offsets, mobilities, rates = (
+            planes[WEIGHTS + k],
+            scratch[0],
+            scratch[2 * k + 1],
+            scratch[2 * k + 2],
+        )
+        (unit, per_unit), rows = self.units(model.heads[k]), tally.rows
+        floor, averaging = (
+            pinned(self.floor * unit / max(tally.row_size, 1.0)),
+            AVERAGING * per_unit,
+        )
+        visits = pinned(min(tally.steps, self.window) / rows)  # recent steps for each sighting
+        trust = pinned(trust_in_first_sighting(tally)) if streaming else 1.0
+        for j in range(width):
             count, inverse = counts[j], inverses[j]
-            centre = offset(count, centres[j], inverse, rows)
-            x, age = row.values[i] - centre, count * visits + 1
-            z = x * inverse
+            age = count * visits + 1
             mobility = self.geometry.mobility(abs(weights[j]), floor * inverse, unit * inverse)
             brake = np.sqrt(np.float32(age)) * (inverse * (1 / RATE)) + averaging * age * mobility
-            direction = z * (inverse / (brake + 1e-300)) * (trust if count == 1 else 1.0)
-            directions[i], mobilities[i], offsets[i] = direction, mobility, centre
-            curvature += mobility * direction * x
-            distance += z * z
-        if not distance <= reach(min(rows, self.window)) * max(tally.row_size, 1.0):
+            rates[j] = inverse / (brake + 1e-300) * (inverse * trust if count == 1 else inverse)
+            offsets[j], mobilities[j] = offset(count, centres[j], inverse, rows), mobility
+
+    def step(self, model: Model, k: int, row: Row, target: float, weight: float) -> None:
+        tally, head, scratch, x = model.tally, model.heads[k], model.scratch, row.values
+        inverses, weights = model.planes[INVERSE_SCALE], model.planes[WEIGHTS + k]
+        offsets, mobilities, rates = scratch[0], scratch[2 * k + 1], scratch[2 * k + 2]
+        rows, steps = min(tally.rows, self.window), min(tally.steps, self.window)
+        unit, per_unit = self.units(head)
+
+        curvature = distance = 0.0
+        for start in range(0, len(x), BLOCK):
+            for j in row.block(start, 0):
+                value = x[j] - offsets[j]
+                curvature += (mobilities[j] * value) * (rates[j] * value)
+                distance += (value * inverses[j]) ** 2
+        if unit == 0 or not distance <= reach(rows) * max(tally.row_size, 1.0):
             head.loss = 0.0
             return
 
-        slope = credible_slope(head, target, unit, min(rows, self.window), steps)
-        intercept_rate = self.fit_intercept * INTERCEPT_RATE * unit / (steps + 1)
+        slope = credible_slope(head, target, unit, per_unit, rows, steps)
+        intercept_rate = pinned(self.fit_intercept * INTERCEPT_RATE * unit / (steps + 1))
         # The linearised implicit step: no row can be overshot, whatever its weight.
-        step = -slope / (head.noise / weight + head.bend * (curvature + intercept_rate) + 1e-300)
+        stiffness = weight * head.bend * (curvature + intercept_rate)
+        step = pinned(-slope * weight / (head.noise + stiffness + 1e-300))
 
         drift, lowest = 0.0, self.lowest
-        for i in range(len(row.values)):
-            j, theta = row.column(i), clip(step * directions[i], -1.0, 1.0)
-            change = self.geometry.change(weights[j], mobilities[i], theta)
-            change = clip(change, lowest - weights[j], math.inf)
-            weights[j] += change
-            drift += change * offsets[i]
+        for start in range(0, len(x), BLOCK):
+            for j in row.block(start, 1):
+                theta = clip(step * rates[j] * (x[j] - offsets[j]), -1.0, 1.0)
+                change = self.geometry.change(weights[j], mobilities[j], theta)
+                change = clip(change, lowest - weights[j], math.inf)
+                weights[j] += change
+                drift += change * offsets[j]
         head.intercept += step * intercept_rate - drift
 
     def end_epoch(self, model: Model) -> None:

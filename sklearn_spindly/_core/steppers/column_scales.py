@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ..jit import inline, subroutine
+from ..jit import inline, pinned, subroutine
 from ..model import Model
-from ..rows import Row
-from ..scales import blend, is_false_start, reach, recency_of, track
+from ..rows import BLOCK, Row
+from ..scales import blend, is_false_start, mean_rate, reach, recency_of, track
 
 COUNT, CENTRE, INVERSE_SCALE, WEIGHTS = range(4)  # planes; one of weights for each output
 YOUNG = 8  # sightings during which a column's scale is not yet trusted
@@ -45,71 +45,77 @@ def _recent(count: float, share: float) -> float:
 
 @inline
 def observe_columns(model: Model, row: Row, window: float, centring: bool, surveying: bool) -> None:
-    tally, planes = model.tally, model.planes
+    """The loops are free of branches, so that they vectorise."""
+    x, tally, planes = row.values, model.tally, model.planes
     counts, centres, inverses = planes[COUNT], planes[CENTRE], planes[INVERSE_SCALE]
-    share, recency = min(window / tally.rows, 1.0), recency_of(surveying)
+    share, recency = pinned(min(window / tally.rows, 1.0)), recency_of(surveying)
     always = tally.rows if centring else -1.0  # the count of a column that has never been zero
-    size = n_far = n_unusual = 0
-    for k in range(len(row.values)):
-        j, x = row.column(k), row.values[k]
-        count, centre, inverse = counts[j] + 1, centres[j], inverses[j]
-        far = ((x - centre) * inverse) ** 2 > reach(_recent(count, share))
-        changing = ((inverse == 0) & (x != centre)) | ((centre != 0) & (count != always))
-        size += x != 0
-        n_far += (x != 0) & far
-        n_unusual += (x != 0) & (far | changing | (count <= YOUNG))
+    size = n_far = n_amiss = n_unusual = seconds = 0
+    for start in range(0, len(x), BLOCK):
+        for j in row.block(start, 0):
+            count, square = counts[j] + 1, ((x[j] - centres[j]) * inverses[j]) ** 2
+            suspect = (count <= YOUNG) & ((square > 9) | ((count == 2) & (square < 1 / 64)))
+            size += x[j] != 0
+            seconds += (x[j] != 0) & (count == 2) & (count != always)
+            unsettled = (count <= 2) | ((inverses[j] == 0) & (x[j] != centres[j]))
+            n_unusual += (x[j] != 0) & (unsettled | (square > reach(_recent(count, share))))
+            n_far += (x[j] != 0) & (square > reach(count))
+            n_amiss += (x[j] != 0) & (
+                (suspect & (inverses[j] > 0)) | ((centres[j] != 0) & (count != always))
+            )
     tally.row_size += (size - tally.row_size) / min(tally.rows, window)
-    if n_unusual:
-        # A wild row says nothing of the scales. A spike in one column does: left out, it would
-        # give a nearly constant column an enormous weight. A stream could never undo a false one.
-        _observe_with_care(model, row, share, always, recency, surveying and 2 * n_far < size)
+    tally.second_sightings += seconds
+    if n_amiss:
+        _amend(model, x, always)
+    # A wild row says nothing of the scales. A spike in one column does: left out, it would give
+    # a nearly constant column an enormous weight. A stream could never undo a false one.
+    believed = LONE_SPIKE if surveying and 2 * n_far < size else 0.0
+    rate = pinned(mean_rate(_recent(tally.rows, share), recency))
+    if not n_unusual:  # the usual case of `track`, at less than half the cost
+        for start in range(0, len(x), BLOCK):
+            for j in row.block(start, 1):
+                count, centre, inverse, seen = counts[j] + 1, centres[j], inverses[j], x[j] != 0
+                blended = blend(
+                    inverse, ((x[j] - centre) * inverse) ** 2, _recent(count, share), recency
+                )
+                counts[j], inverses[j] = count - (x[j] == 0), blended if seen else inverse
+                centres[j] = centre + (x[j] - centre) * rate if seen & (count == always) else centre
         return
-    rate = recency / (_recent(tally.rows, share) + recency - 1)
-    for k in range(len(row.values)):  # the common case, in a form that vectorises
-        j, x = row.column(k), row.values[k]
-        count, centre, inverse = counts[j] + 1, centres[j], inverses[j]
-        blended = blend(inverse, ((x - centre) * inverse) ** 2, _recent(count, share), recency)
-        counts[j], inverses[j] = count - (x == 0), blended if x != 0 else inverse
-        centres[j] = centre + (x - centre) * rate if (x != 0) & (count == always) else centre
+    for start in range(0, len(x), BLOCK):
+        for j in row.block(start, 1):
+            count, centre, inverse, seen = counts[j] + 1, centres[j], inverses[j], x[j] != 0
+            recent, centred = _recent(count, share), count == always
+            limit = max(reach(recent), believed if count > YOUNG else 0.0)
+            new_centre, new_inverse = track(
+                x[j], centre, inverse, recent, recency, rate * centred, limit
+            )
+            # After a false start the column's scale is on trust again.
+            restarts = is_false_start(x[j], centre, inverse, count, centred) & (count != always)
+            counts[j] = count - ((x[j] == 0) | restarts)
+            centres[j], inverses[j] = (
+                new_centre if seen else centre,
+                new_inverse if seen else inverse,
+            )
 
 
 @subroutine
-def _observe_with_care(
-    model: Model, row: Row, share: float, always: float, recency: float, believe: bool
-) -> None:
+def _amend(model: Model, x: np.ndarray, always: float) -> None:
+    """Uncentre columns that have been zero, and shrink weights learned on too small a scale."""
     planes = model.planes
     counts, centres, inverses = planes[COUNT], planes[CENTRE], planes[INVERSE_SCALE]
-    for k in range(len(row.values)):
-        j, x = row.column(k), np.float64(row.values[k])
-        if x == 0:
-            continue
-        count, centre, inverse = counts[j] + 1, centres[j], inverses[j]
-        centred = count == always
-        if centre != 0 and not centred:
-            centre, inverse = 0.0, _inverse_about_zero(centre, inverse)
-        if count <= YOUNG and inverse > 0:
-            _distrust(model, j, x, centre, inverse, count == 2 and not centred)
-        if not centred and is_false_start(x, centre, inverse, count, centred):
-            count = 1.0  # so that its scale is on trust again
-        recent = _recent(count, share)
-        limit = LONE_SPIKE if believe and count > YOUNG else reach(recent)
-        counts[j] = count
-        centres[j], inverses[j] = track(x, centre, inverse, recent, recency, centred, limit)
-
-
-@inline
-def _distrust(model: Model, j: int, x: float, centre: float, inverse: float, second: bool) -> None:
-    """Shrink the weights of a young column whose scale turns out to have been too small."""
-    distance = abs(x - centre) * inverse
-    if second:
-        model.tally.second_sightings += 1
-        model.tally.surprises += not 1 / 8 < distance < 8
-    if distance > 3:
-        for k in range(len(model.heads)):
-            change = model.planes[WEIGHTS + k, j] * (3 / distance - 1)
-            model.planes[WEIGHTS + k, j] += change
-            model.heads[k].intercept -= change * centre
-            model.heads[k].raw_score += change * (x - centre)
+    for j in range(len(x)):
+        count = counts[j] + 1
+        if (x[j] != 0) & (centres[j] != 0) & (count != always):
+            centres[j], inverses[j] = 0.0, _inverse_about_zero(centres[j], inverses[j])
+        distance, young = abs(x[j] - centres[j]) * inverses[j], (x[j] != 0) & (count <= YOUNG)
+        surprising = (distance > 8) | (distance < 1 / 8)
+        model.tally.surprises += young & (count == 2) & (count != always) & surprising
+        if young & (distance > 3):
+            for k in range(len(model.heads)):
+                change = planes[WEIGHTS + k, j] * (3 / distance - 1)
+                planes[WEIGHTS + k, j] += change
+                model.heads[k].intercept -= change * centres[j]
+                model.heads[k].raw_score += change * (x[j] - centres[j])
 
 
 @inline

@@ -36,8 +36,11 @@ class FixedRate(NamedTuple):
     def can_diverge(self) -> bool:
         return True
 
-    def present(self, row: Row) -> Row:
-        return row
+    def present(self, planes: np.ndarray, row: Row, scratch: np.ndarray) -> tuple[np.ndarray, Row]:
+        return planes, row
+
+    def put_back(self, planes: np.ndarray, row: Row, scratch: np.ndarray) -> None:
+        pass
 
     def weight_of(self, model: Model, k: int, j: Any) -> Any:
         return self.rule.weight(output(model, k, self.n_planes), j)

@@ -43,8 +43,11 @@ class Isotropic(NamedTuple):
     def can_diverge(self) -> bool:
         return False
 
-    def present(self, row: Row) -> Row:
-        return row.minus(self.anchor, self.spare)
+    def present(self, planes: np.ndarray, row: Row, scratch: np.ndarray) -> tuple[np.ndarray, Row]:
+        return planes, row.minus(self.anchor, self.spare)
+
+    def put_back(self, planes: np.ndarray, row: Row, scratch: np.ndarray) -> None:
+        pass
 
     def weight_of(self, model: Model, k: int, j: Any) -> Any:
         return self.rule.weight(output(model, k, self.n_planes), j)
@@ -62,7 +65,7 @@ class Isotropic(NamedTuple):
             tally.norms += 1
             count, norm = min(tally.norms, self.window), math.sqrt(square)
             tally.inverse_norm = track(
-                norm, 0.0, tally.inverse_norm, count, recency, False, reach(count)
+                norm, 0.0, tally.inverse_norm, count, recency, 0.0, reach(count)
             )[1]
         elif largest_entry(row) > 0:
             tally.skipped += 1
@@ -97,7 +100,7 @@ class Isotropic(NamedTuple):
             unit = 1 / head.inverse_scale
             if self.needs_units and (tally.steps <= SETTLING_STEPS or head.gain == 0):
                 head.gain = 4 * unit * tally.inverse_norm
-            slope = credible_slope(head, y[k], unit, rows, steps)
+            slope = credible_slope(head, y[k], unit, head.inverse_scale, rows, steps)
             if self.full_batch:
                 head.total += weight * (size + share)
                 step = -slope * weight
