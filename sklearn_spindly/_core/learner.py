@@ -5,13 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
+from . import anchor as anchors
 from . import averaging, epoch
 from .linear import Linear
 from .losses import Loss
 from .model import HEAD, TALLY, ManyHeads, Model, OneHead, output
-from .rows import DenseRow, SparseRow, Spread, as_rows, take_rows
+from .rows import SparseRow, Spread, as_rows, take_rows
 from .steppers.adaptive import Adaptive
 from .steppers.column_scales import WEIGHTS, uncentre
 from .steppers.isotropic import Isotropic
@@ -20,7 +21,6 @@ from .stopping import Schedule, has_grown
 WORK_PER_CALL = 2e7  # entries of the state touched; tens of milliseconds
 HUGE = 1e145
 NO_WEIGHTS = np.empty(0)
-NO_ANCHOR = SparseRow(np.empty(0), np.empty(0, np.intp))
 _ALL = slice(None)
 
 
@@ -48,8 +48,8 @@ def initial_state(stepper: Any, shape: tuple[int, int], average: bool, planar: b
         "heads": np.zeros(n_outputs, HEAD),
         "tallies": np.zeros(1, TALLY),
         "layers": np.zeros((n_outputs, *getattr(rule, "layers_shape", (0, 0)))),
-        "anchor_values": NO_ANCHOR.values,
-        "anchor_columns": NO_ANCHOR.columns,
+        "anchor_values": anchors.NO_ANCHOR.values,
+        "anchor_columns": anchors.NO_ANCHOR.columns,
     }
     state["heads"]["gain"] = not getattr(stepper, "needs_units", False)
     if rule is not None:
@@ -78,6 +78,7 @@ class Learner:
         self.kind = type(stepper), type(stepper[0]), type(loss), type(self._outputs)
         self.one_pass = Schedule(0, False, 1, -1.0, 1, -1, True, average, self.local)
         self._scratch, self._history = np.empty((3, 0)), np.empty(1024)
+        self._prepared: tuple = None, None, None  # an anchor, a layout, and the kernels' form
         self._linear: Linear | None = None
 
     def state(self) -> dict:
@@ -97,7 +98,7 @@ class Learner:
         if isinstance(self.stepper, Adaptive):
             uncentre(self.table, self.tallies["rows"][0])
             self.stepper = self.stepper._replace(
-                lazy=4 * self.tallies["row_size"][0] > X.shape[1] + 1e-3
+                lazy=8 * self.tallies["row_size"][0] > X.shape[1] + 1e-3
             )
 
     def train(
@@ -132,7 +133,7 @@ class Learner:
             return True
         if 2 * tally["skipped"] > tally["rows"] + 1 and tally["norms"] < 2:
             return True
-        return tally["rows"] > 1 and max(_norm(self.anchor.values), heads["gain"].max()) > HUGE
+        return tally["rows"] > 1 and max(anchors.length(self.anchor), heads["gain"].max()) > HUGE
 
     def copy(self) -> "Learner":
         """A learner whose training leaves this one as it is."""
@@ -221,9 +222,7 @@ class Learner:
         if not self._stores_weights():
             self._linear = None
         if self.anchored:
-            if fresh is not None and stepper.fit_intercept:
-                self._choose_anchor(rows, fresh)
-            stepper = stepper._replace(**self._anchor_rows(X))
+            stepper = self._anchored_stepper(rows, fresh, X.shape[1], dense)
         elif type(stepper) is Adaptive:
             self._make_room(X.shape[1] if dense else _longest_row(X), dense)
         table = table if dense else table.T
@@ -235,28 +234,12 @@ class Learner:
         if self._scratch.shape[1] < width or len(self._scratch) < height:
             self._scratch = _aligned(height, 8 * (width // 8 + 1))
 
-    def _choose_anchor(self, rows: Any, fresh: np.ndarray) -> None:
-        """The first row, unless the second shows it to be unusually large."""
-        seen = int(self.tallies["rows"][0])
-        for position, i in enumerate(fresh[: max(2 - seen, 0)], seen):
-            row = rows.row(i)
-            at = np.flatnonzero(row.values)
-            values = row.values[at].astype(np.float64)
-            if position == 0 or _norm(self.anchor.values) > math.e * _norm(values):
-                columns = at if isinstance(row, DenseRow) else row.columns[at].astype(np.intp)
-                self.anchor = SparseRow(values, columns)
-
-    def _anchor_rows(self, X: Any) -> dict:
-        values, columns = self.anchor
-        if type(X) is np.ndarray:
-            anchor = np.zeros(X.shape[1])
-            anchor[columns] = values
-            return {"anchor": DenseRow(anchor), "spare": DenseRow(np.empty_like(anchor))}
-        width = min(X.shape[1], len(X.data) + len(values))
-        return {
-            "anchor": self.anchor,
-            "spare": SparseRow(np.empty(width), np.empty(width, np.intp)),
-        }
+    def _anchored_stepper(self, rows: Any, fresh: Any, n_columns: int, dense: bool) -> Isotropic:
+        if fresh is not None and self.stepper.fit_intercept:
+            self.anchor = anchors.choose(self.anchor, rows, fresh, int(self.tallies["rows"][0]))
+        if self._prepared[0] is not self.anchor or self._prepared[1] != dense:
+            self._prepared = self.anchor, dense, anchors.prepare(self.anchor, n_columns, dense)
+        return self.stepper._replace(anchor=self._prepared[2])
 
     def _budget(self, X: Any) -> int:
         n_rows, width = X.shape
@@ -300,7 +283,3 @@ def _aligned(height: int, width: int) -> np.ndarray:
 
 def _longest_row(X: Any) -> int:
     return len(X.data) if len(X.data) < 256 else int(np.diff(X.indptr).max())
-
-
-def _norm(values: np.ndarray) -> float:
-    return linalg.norm(values, check_finite=False) if len(values) else 0.0

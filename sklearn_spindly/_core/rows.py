@@ -30,14 +30,6 @@ class DenseRow(NamedTuple):
                 prefetch(self.values, self.ahead + k)
         return range(np.uintp(start), np.uintp(stop))
 
-    def minus(self, other: "DenseRow", spare: "DenseRow") -> "DenseRow":
-        """This row less another, in the memory of `spare`."""
-        for start in range(0, len(self.values), BLOCK):
-            self.block(start, 0)
-            for k in self.block(start, 1):
-                spare.values[k] = self.values[k] - other.values[k]
-        return spare
-
     def gather(self, planes: np.ndarray, spare: np.ndarray) -> tuple[np.ndarray, "DenseRow"]:
         """This row's share of the state and its values, side by side for vector instructions."""
         return planes, self
@@ -56,23 +48,6 @@ class SparseRow(NamedTuple):
 
     def block(self, start: int, half: int) -> Any:
         return range(np.uintp(start), np.uintp(min(start + BLOCK, len(self.values))))
-
-    def minus(self, other: "SparseRow", spare: "SparseRow") -> "SparseRow":
-        a = b = size = 0
-        past_end = np.iinfo(np.intp).max
-        while a < len(self.values) or b < len(other.values):
-            mine = self.columns[a] if a < len(self.values) else past_end
-            theirs = other.columns[b] if b < len(other.values) else past_end
-            value = 0.0
-            if mine <= theirs:
-                value += self.values[a]
-                a += 1
-            if theirs <= mine:
-                value -= other.values[b]
-                b += 1
-            spare.values[size], spare.columns[size] = value, min(mine, theirs)
-            size += 1
-        return SparseRow(spare.values[:size], spare.columns[:size])
 
     def gather(self, planes: np.ndarray, spare: np.ndarray) -> tuple[np.ndarray, DenseRow]:
         # The first four planes, which every user of this has, go in one pass.

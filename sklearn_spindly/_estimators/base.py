@@ -160,14 +160,10 @@ def warn_if_badly_scaled(estimator: Any, X: Any, rows: np.ndarray) -> None:
     """For learners that must treat all columns alike, and so cannot rescale them."""
     if len(rows) < 10:
         return
-    sample = X[rows[:: max(len(rows) // 64, 1)]]
-    if sparse.issparse(sample):
-        sample = sample[:, np.unique(sample.indices)].tocsc()
-        high, low = sample.max(axis=0).toarray(), sample.min(axis=0).toarray()
-    else:
-        high, low = sample.max(axis=0), sample.min(axis=0)
-    spread = (high / 2 - low / 2)[high > low]
-    if len(spread) and spread.max() / SCALE_RATIO > np.quantile(spread, 0.1, method="lower"):
+    sample = _dense_sample(X, rows[:: max(len(rows) // 64, 1)])
+    spread = np.sort(sample.max(axis=0) / 2 - sample.min(axis=0) / 2)
+    spread = spread[spread > 0]
+    if len(spread) and spread[-1] / SCALE_RATIO > spread[len(spread) // 10]:
         warnings.warn(
             f"The columns of X vary on scales from {2 * float(spread.min()):.2g} to "
             f"{2 * float(spread.max()):.2g}. {type(estimator).__name__} treats all directions "
@@ -176,3 +172,14 @@ def warn_if_badly_scaled(estimator: Any, X: Any, rows: np.ndarray) -> None:
             ConvergenceWarning,
             stacklevel=3,
         )
+
+
+def _dense_sample(X: Any, rows: np.ndarray) -> np.ndarray:
+    """These rows; of a sparse matrix, only the columns that they use."""
+    if not sparse.issparse(X):
+        return X[rows]
+    sample = X[rows]
+    used, columns = np.unique(sample.indices, return_inverse=True)
+    dense = np.zeros((len(rows), len(used)))
+    dense[np.arange(len(rows)).repeat(np.diff(sample.indptr)), columns] = sample.data
+    return dense

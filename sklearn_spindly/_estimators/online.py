@@ -10,7 +10,6 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from .._core.learner import (
-    NO_ANCHOR,
     NO_WEIGHTS,
     Diverged,
     Learner,
@@ -179,7 +178,7 @@ class OnlineEstimator(LinearEstimator):
         if not self._is_auto:
             return FixedRate(*shared, float(self.learning_rate))
         is_network, full_batch = hasattr(rule, "unpack"), hasattr(rule, "network")
-        return Isotropic(*shared, self._window, is_network, full_batch, NO_ANCHOR, NO_ANCHOR)
+        return Isotropic(*shared, self._window, is_network, full_batch)
 
     def _new_learner(self, X: Any, n_outputs: int, seed: int) -> Learner:
         n_features, average = X.shape[1], bool(self.average)

@@ -1,7 +1,6 @@
 """The automatic step for rules that must treat all directions alike.
 
-It uses dot products of rows only, so a rotation-invariant rule stays so. Offsets are removed by
-subtracting one row of the data, the anchor: unlike the mean, it is as sparse as the rows.
+It uses dot products of rows only, so a rotation-invariant rule stays so.
 """
 
 import math
@@ -37,14 +36,13 @@ class Isotropic(NamedTuple):
     window: float
     needs_units: bool  # the rule's start assumes rows and targets of about unit size
     full_batch: bool
-    anchor: Any
-    spare: Any
+    anchor: Any = None  # the learner supplies it, in the form that suits the rows
 
     def can_diverge(self) -> bool:
         return False
 
     def present(self, planes: np.ndarray, row: Row, scratch: np.ndarray) -> tuple[np.ndarray, Row]:
-        return planes, row.minus(self.anchor, self.spare)
+        return planes, self.anchor.subtract_from(row)
 
     def put_back(self, planes: np.ndarray, row: Row, scratch: np.ndarray) -> None:
         pass
