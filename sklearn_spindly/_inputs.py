@@ -73,7 +73,7 @@ def _sparse_defect(X: Any) -> int | None:
     if X.format in ("csr", "csc"):
         n_major, n_minor = X.shape if X.format == "csr" else X.shape[::-1]
         rows, kind = as_rows(X)
-        data, indices, indptr = rows  # type: ignore[misc]
+        data, indices, indptr = rows
         contiguous = (
             data.flags.c_contiguous and indices.flags.c_contiguous and indptr.flags.c_contiguous
         )
@@ -84,7 +84,7 @@ def _sparse_defect(X: Any) -> int | None:
         if defect == SOUND and not contiguous:
             return None
     elif X.format == "coo" and X.nnz:
-        inside = [0 <= at.min() and at.max() < n for at, n in zip(X.coords, X.shape, strict=True)]
+        inside = [at.min() >= 0 and at.max() < n for at, n in zip(X.coords, X.shape, strict=True)]
         defect = None if all(inside) else MALFORMED
     if defect == MALFORMED:
         raise ValueError(

@@ -22,8 +22,9 @@ class Range:
     def __contains__(self, value: Any) -> bool:
         if isinstance(value, bool) or not isinstance(value, Integral if self.integer else Real):
             return False
-        inside = self.low < value < self.high if self.strict else self.low <= value <= self.high
-        return bool(inside and abs(value) < math.inf)
+        number: Any = value
+        inside = self.low < number < self.high if self.strict else self.low <= number <= self.high
+        return bool(inside and abs(number) < math.inf)
 
     def __str__(self) -> str:
         left = "(" if self.strict or self.low == -math.inf else "["

@@ -61,3 +61,16 @@ def test_simplex_against_a_general_solver():
     assert_allclose(model.fit(X, y).coef_, best.x, atol=1e-6)
     with pytest.warns(UserWarning, match="closest"):
         assert model.fit(X, y + 100).coef_.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("alpha", [0, 0.7])
+@pytest.mark.parametrize("shape", [(3000, 400), (400, 3000)])
+def test_a_large_sparse_matrix_gives_the_dense_answer(shape, alpha):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal(shape) * (rng.random(shape) < 0.05)
+    X[:, 0] = 1.7e9 + rng.standard_normal(len(X))
+    y, weights = rng.standard_normal(len(X)), rng.uniform(0.5, 2, len(X))
+    dense, thin = (
+        KernelRidgeBaseline(alpha=alpha).fit(held, y, weights) for held in (X, sparse.csr_array(X))
+    )
+    assert_allclose(thin.coef_, dense.coef_, atol=1e-7)

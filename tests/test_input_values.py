@@ -21,7 +21,7 @@ from estimators import (
 )
 from numpy.testing import assert_allclose
 
-from sklearn_spindly import SpindlyRegressor
+from sklearn_spindly import GDLinearNeuron, SpindlyRegressor
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -50,7 +50,7 @@ def test_units_of_y(kind, factor, offset):
 def test_columns_on_different_scales_fit_or_warn(kind, scales, offsets):
     X, y = data(kind)
     X = X * scales + offsets
-    if kind in ROTATION_INVARIANT:
+    if kind in ROTATION_INVARIANT and (kind in ONLINE or not np.any(offsets)):
         with pytest.warns(UserWarning, match="scaling"):
             make(kind).fit(X, y)
     else:
@@ -146,8 +146,6 @@ def test_a_diverging_rate_is_an_error(kind, method):
 
 
 def test_slow_divergence_is_an_error_before_anything_overflows():
-    from sklearn_spindly import GDLinearNeuron
-
     model = GDLinearNeuron(learning_rate=2.02, fit_intercept=False, max_iter=200)
     with pytest.raises(ValueError, match="diverged"):
         model.fit(np.eye(8), np.ones(8))
@@ -210,3 +208,12 @@ def test_rare_events_are_not_taken_for_outliers(kind):
     X = np.ones((5000, 1))
     X[::500] = 2
     assert make(kind).fit(X, X[:, 0] - 1).coef_[0] == pytest.approx(1, abs=0.02)
+
+
+@over(ONLINE_REGRESSORS)
+@pytest.mark.parametrize("factor", [1e4, 1e300])
+def test_fit_survives_one_wild_row(kind, factor):
+    X, y = data()
+    wild_X, wild_y = X.copy(), y.copy()
+    wild_X[100], wild_y[100] = X[100] * factor, y[100] * factor
+    assert_fits(make(kind).fit(wild_X, wild_y), X, y)

@@ -254,3 +254,10 @@ def test_the_default_radius_does_not_underfit_in_silence():
     for max_iter in (1, 1000):
         with pytest.warns(UserWarning, match="radius"):
             EGRegressor(learning_rate=0.02, max_iter=max_iter, random_state=0).fit(X, y)
+
+
+def test_an_ordinary_loss_is_not_divergence():
+    model = SpindlyClassifier(learning_rate=0.1).partial_fit([[1.0]], [0], classes=[0, 1])
+    assert model.progressive_loss_ == pytest.approx(np.log(2))
+    clipped = GDLinearNeuron(learning_rate=0.1, clip=(1, 2)).partial_fit([[1.0]], [0])
+    assert clipped.progressive_loss_ == 1

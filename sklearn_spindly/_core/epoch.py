@@ -101,7 +101,7 @@ def train(
                 continue
             tally.steps += 1
             if epoch == 0:
-                _record_first_sight(model, y[i], weight, stepper.can_diverge())
+                _record_first_sight(model, y[i], weight, loss, stepper.can_diverge())
             if schedule.average:
                 averaging.record(stepper, model, row, schedule.local)
             if schedule.streaming:
@@ -144,12 +144,14 @@ def _begin_epoch(model: Model, epoch: int) -> None:
 
 
 @inline
-def _record_first_sight(model: Model, y: np.ndarray, weight: float, can_diverge: bool) -> None:
+def _record_first_sight(
+    model: Model, y: np.ndarray, weight: float, loss: Loss, can_diverge: bool
+) -> None:
     model.tally.seen_weight += weight
     for k in range(len(model.heads)):
         model.heads[k].seen_loss += weight * model.heads[k].loss
         if can_diverge:
-            model.heads[k].seen_squares += weight * y[min(k, len(y) - 1)] ** 2
+            model.heads[k].seen_squares += weight * (y[k] ** 2 if loss.is_regression() else 1.0)
 
 
 @inline

@@ -33,7 +33,12 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,
 }
 # A call that is not inlined keeps the loop around it from being vectorised.
-_INLINE = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_INLINE: Any = {
+    **_OPTIONS,
+    "forceinline": True,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
 _SCALARS = {float: numba.float64, int: numba.intp, bool: numba.boolean}
 _classes: set[type] = set()
 _arities: dict[str, int] = {}
@@ -110,7 +115,7 @@ class Kernel(dict[Hashable, Callable[..., Any]]):
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
 
-    def __call__(self, kind: Hashable, *args: Any) -> Any:
+    def __call__(self, kind: Any, *args: Any) -> Any:
         if kind not in self:
             hints = [p.annotation for p in inspect.signature(self.function).parameters.values()]
             self[kind] = _compile(self.function, tuple(map(_numba_type, args, hints)))
@@ -119,7 +124,7 @@ class Kernel(dict[Hashable, Callable[..., Any]]):
 
 def _numba_type(value: Any, hint: Any) -> Any:
     if isinstance(value, np.ndarray):
-        layout = "A" if hint == Strided else "C"
+        layout: Any = "A" if hint == Strided else "C"
         return numba.types.Array(numba.from_dtype(value.dtype), value.ndim, layout)
     if isinstance(value, tuple):
         fields = list(map(_numba_type, value, type(value).__annotations__.values()))
@@ -131,7 +136,7 @@ def _numba_type(value: Any, hint: Any) -> Any:
 def _compile(function: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:
     # numba names a cache file after the function and checks only that function's own file for
     # edits. A digest in the name gives each signature a file and covers every source file.
-    digest = hashlib.sha256(repr((signature, numba.config.BOUNDSCHECK)).encode())
+    digest = hashlib.sha256(repr((signature, vars(numba.config)["BOUNDSCHECK"])).encode())
     for path in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(path.read_bytes())
     twin = types.FunctionType(function.__code__, function.__globals__)

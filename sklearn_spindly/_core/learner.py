@@ -9,9 +9,10 @@ from scipy import sparse
 
 from . import anchor as anchors
 from . import averaging, epoch
+from .allocation import aligned, initial_state, new_table
 from .linear import Linear
-from .losses import Loss
-from .model import HEAD, TALLY, ManyHeads, Model, OneHead, output
+from .losses import Huber, Loss
+from .model import ManyHeads, Model, OneHead
 from .rows import SparseRow, Spread, as_rows, take_rows
 from .steppers.adaptive import Adaptive
 from .steppers.column_scales import WEIGHTS, uncentre
@@ -30,33 +31,6 @@ class NonFiniteInput(Exception):
 
 class Diverged(Exception):
     """The loss grew far past the untrained learner's, or overflowed."""
-
-
-def table_height(stepper: Any, n_outputs: int, average: bool) -> int:
-    """How many numbers the learner keeps for each column."""
-    own = WEIGHTS + n_outputs if isinstance(stepper, Adaptive) else stepper.n_planes * n_outputs
-    return own + 2 * n_outputs * average
-
-
-def initial_state(stepper: Any, shape: tuple[int, int], average: bool, planar: bool) -> dict:
-    """The plain arrays of an untrained learner with shape = (outputs, features)."""
-    n_outputs, n_features = shape
-    rule = getattr(stepper, "rule", None)
-    height = table_height(stepper, n_outputs, average)
-    state: dict[str, Any] = {
-        "table": _aligned(height, n_features) if planar else _aligned(n_features, height).T,
-        "heads": np.zeros(n_outputs, HEAD),
-        "tallies": np.zeros(1, TALLY),
-        "layers": np.zeros((n_outputs, *getattr(rule, "layers_shape", (0, 0)))),
-        "anchor_values": anchors.NO_ANCHOR.values,
-        "anchor_columns": anchors.NO_ANCHOR.columns,
-    }
-    state["heads"]["gain"] = not getattr(stepper, "needs_units", False)
-    if rule is not None:
-        model = Model(state["table"], state["heads"], None, state["layers"], NO_WEIGHTS)
-        for k in range(n_outputs):
-            rule.start(output(model, k, stepper.n_planes))
-    return state
 
 
 class Learner:
@@ -176,14 +150,12 @@ class Learner:
         return self._linear
 
     def scores(self, X: Any) -> tuple[np.ndarray, bool]:
-        if self._linear is None and type(X) is not np.ndarray and 8 * X.nnz < X.shape[1]:
-            if not self._stores_weights():  # work out only the weights that X needs
-                nnz = X.nnz
-                narrow = sparse.csr_array(
-                    (X.data[:nnz], np.arange(nnz), X.indptr), (X.shape[0], nnz)
-                )
-                return self._linear_at(X.indices[:nnz]).scores(narrow)
-        return self.linear().scores(X)
+        at_hand = self._linear is not None or self._stores_weights()
+        if at_hand or type(X) is np.ndarray or 8 * (nnz := X.nnz) >= X.shape[1]:
+            return self.linear().scores(X)
+        # Work out only the weights that X needs.
+        narrow = sparse.csr_array((X.data[:nnz], np.arange(nnz), X.indptr), (X.shape[0], nnz))
+        return self._linear_at(X.indices[:nnz]).scores(narrow)
 
     def _stores_weights(self) -> bool:
         return type(self.stepper) is Adaptive and not self.average
@@ -216,7 +188,7 @@ class Learner:
         if not dense and type(stepper) is Adaptive and stepper.lazy:
             dense, rows, kind = True, Spread(rows, np.empty(X.shape[1])), (Spread, kind)
         if not (self.owned and (table.flags.c_contiguous if dense else table.flags.f_contiguous)):
-            self.table = _aligned(*table.shape) if dense else _aligned(*table.shape[::-1]).T
+            self.table = new_table(len(table), X.shape[1], dense)
             self.table[...], table = table, self.table
             self.owned, self._linear = True, None
         if not self._stores_weights():
@@ -232,7 +204,7 @@ class Learner:
     def _make_room(self, width: int, dense: bool) -> None:
         height = self.stepper.n_scratch + (0 if dense else 1 + len(self.table))
         if self._scratch.shape[1] < width or len(self._scratch) < height:
-            self._scratch = _aligned(height, 8 * (width // 8 + 1))
+            self._scratch = aligned(height, 8 * (width // 8 + 1))
 
     def _anchored_stepper(self, rows: Any, fresh: Any, n_columns: int, dense: bool) -> Isotropic:
         if fresh is not None and self.stepper.fit_intercept:
@@ -264,21 +236,16 @@ class Learner:
         heads, tally = self.heads, self.tallies[0]
         state = initial_state(self.stepper, (len(heads), X.shape[1]), False, True)
         start = Learner(self.stepper, self.loss, False, state, True).scores(X)[0]
-        done = heads["stopped"].all() or tally["epoch"] >= schedule.max_epochs
+        done = bool(heads["stopped"].all() or tally["epoch"] >= schedule.max_epochs)
+        if not isinstance(self.loss, Huber):
+            raise Diverged  # an untrained classifier's loss is never large
         with np.errstate(all="ignore"):
-            squares = (start - y)[order] ** 2
+            squares = (start.clip(self.loss.low, self.loss.high) - y)[order] ** 2
             loss = np.average(squares, axis=0, weights=weights[order] if len(weights) else None)
         heads["start_loss"] = np.maximum(heads["start_loss"], loss)
         if any(has_grown(head, tally, len(order) - schedule.n_held, done) for head in heads):
             raise Diverged
         return epoch.DONE if done else epoch.PAUSED
-
-
-def _aligned(height: int, width: int) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    memory = np.zeros(height * width + 8)
-    start = -memory.__array_interface__["data"][0] % 64 // 8
-    return memory[start : start + height * width].reshape(height, width)
 
 
 def _longest_row(X: Any) -> int:

@@ -58,6 +58,8 @@ def ridge(
     X: Any, Y: np.ndarray, weights: np.ndarray, alpha: float, fit_intercept: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights (targets, features) and intercepts. At alpha = 0, those of least norm."""
+    if sparse.issparse(X) and X.shape[0] * X.shape[1] <= BLOCK:
+        X = X.toarray()  # a single block; the direct solver is faster and more accurate
     centre = column_means(X, weights) if fit_intercept else np.zeros(X.shape[1])
     y_centre = column_means(Y, weights) if fit_intercept else np.zeros(Y.shape[1])
     root = np.sqrt(weights)[:, None]
@@ -91,7 +93,10 @@ def _dense_ridge(
             gram += np.trace(gram) / (n * np.sum(root**2)) * (root @ root.T)
         if (dual := cholesky_solve(gram, Y)) is not None:
             return np.vstack([part(columns=columns).T @ dual for columns in blocks(d, n)])
-    left, values, right = linalg.svd(part(), full_matrices=False, check_finite=False)
+    whole = part()
+    if centre.any():  # the rounding of a large mean would pass for a direction of the data
+        whole -= root * (root.T @ whole / np.sum(root**2))
+    left, values, right = linalg.svd(whole, full_matrices=False, check_finite=False)
     kept = values > EPS * max(n, d) * values[0]
     shrunk = 1 / (values[kept] + alpha / values[kept])
     return right[kept].T @ (shrunk[:, None] * (left[:, kept].T @ Y))
@@ -102,7 +107,10 @@ def _sparse_ridge(
 ) -> np.ndarray:
     # Large offsets belong to full columns, which can be centred outright without cancellation.
     stored = centre * full_columns(X)
-    X, rest, scale = subtract_from_stored(X, stored), centre - stored, root[:, 0]
+    X, scale = subtract_from_stored(X, stored), root[:, 0]
+    rest = (
+        (scale**2 / np.sum(scale**2)) @ X * centre.any()
+    )  # it also mends the first mean's rounding
     transposed = X.T
     operator = LinearOperator(
         X.shape,
@@ -111,7 +119,13 @@ def _sparse_ridge(
         dtype=float,
     )
     limits = {"atol": 1e-13, "btol": 1e-13, "conlim": 1e14, "maxiter": 50 * min(X.shape) + 100}
-    return np.column_stack([lsmr(operator, y, np.sqrt(alpha), **limits)[0] for y in Y.T])
+    results = [lsmr(operator, y, np.sqrt(alpha), **limits) for y in Y.T]
+    if any(result[1] == 7 for result in results):  # the iteration limit
+        raise ValueError(
+            "X is too ill-conditioned for the sparse least-squares solver. Pass it dense, add a "
+            "scaling step such as MaxAbsScaler, or use a penalty."
+        )
+    return np.column_stack([result[0] for result in results])
 
 
 def simplex_min_norm(misses: np.ndarray) -> np.ndarray:

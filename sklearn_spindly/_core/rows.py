@@ -95,9 +95,6 @@ class Dense(NamedTuple):
         cached = self.data.size < 2**17
         return DenseRow(self.data[i], 0 if cached else (following - i) * self.data.shape[1])
 
-    def defect(self, n_columns: int) -> int:
-        return SOUND
-
 
 @compiled
 class CSR(NamedTuple):
@@ -170,7 +167,7 @@ Rows = Dense | CSR | Spread
 SOUND, UNSORTED, MALFORMED = range(3)
 
 
-def as_rows(X: Any) -> tuple[Rows, Any]:
+def as_rows(X: Any) -> tuple[Any, Any]:
     """Wrap a C-ordered array or CSR matrix; also return its kind, for choosing a kernel."""
     if isinstance(X, np.ndarray):
         return Dense(X), X.dtype
@@ -215,7 +212,7 @@ def largest_entry(row: Row) -> float:
 
 
 @Kernel
-def find_defect(X: Rows, n_columns: int) -> int:
+def find_defect(X: CSR, n_columns: int) -> int:
     return X.defect(n_columns)
 
 

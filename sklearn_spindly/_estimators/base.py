@@ -4,15 +4,12 @@ import contextlib
 import functools
 import inspect
 import textwrap
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar, dataclass_transform
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -23,7 +20,6 @@ from .._params import check_param
 T = TypeVar("T")
 
 PICKLE_FORMAT = 1
-SCALE_RATIO = 30  # columns further apart than this slow a rotation-invariant learner 1000 times
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -53,7 +49,7 @@ class Estimator(BaseEstimator):
 
     def _check_params(self) -> None:
         values = self.__dict__
-        for name, default, accepted in _parameter_table(type(self)):
+        for name, default, accepted in _parameter_table(type(self)):  # type: ignore[arg-type]
             if values[name] is not default:
                 check_param(name, values[name], *accepted)
 
@@ -154,32 +150,3 @@ def draw_seed(random_state: Any) -> int:
     if random_state is None or isinstance(random_state, np.random.RandomState):
         return int(check_random_state(random_state).randint(2**32, dtype=np.uint32))
     return int(random_state)
-
-
-def warn_if_badly_scaled(estimator: Any, X: Any, rows: np.ndarray) -> None:
-    """For learners that must treat all columns alike, and so cannot rescale them."""
-    if len(rows) < 10:
-        return
-    sample = _dense_sample(X, rows[:: max(len(rows) // 64, 1)])
-    spread = np.sort(sample.max(axis=0) / 2 - sample.min(axis=0) / 2)
-    spread = spread[spread > 0]
-    if len(spread) and spread[-1] / SCALE_RATIO > spread[len(spread) // 10]:
-        warnings.warn(
-            f"The columns of X vary on scales from {2 * float(spread.min()):.2g} to "
-            f"{2 * float(spread.max()):.2g}. {type(estimator).__name__} treats all directions "
-            "alike, so it may miss the small ones. Add a scaling step such as StandardScaler, "
-            "or use SpindlyRegressor, which needs no scaling.",
-            ConvergenceWarning,
-            stacklevel=3,
-        )
-
-
-def _dense_sample(X: Any, rows: np.ndarray) -> np.ndarray:
-    """These rows; of a sparse matrix, only the columns that they use."""
-    if not sparse.issparse(X):
-        return X[rows]
-    sample = X[rows]
-    used, columns = np.unique(sample.indices, return_inverse=True)
-    dense = np.zeros((len(rows), len(used)))
-    dense[np.arange(len(rows)).repeat(np.diff(sample.indptr)), columns] = sample.data
-    return dense

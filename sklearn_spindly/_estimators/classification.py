@@ -6,7 +6,6 @@ import numpy as np
 from scipy import special
 from sklearn.base import ClassifierMixin
 from sklearn.utils import column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
 
 from .._inputs import InputError, check_length, require_target
 from .._params import NON_NEGATIVE, check_param
@@ -28,14 +27,18 @@ def check_labels(y: Any, n_rows: int, name: str = "y") -> np.ndarray:
     try:
         labels = column_or_1d(y, warn=True)
         if labels.dtype == object:  # such as pandas' nullable integers and booleans
-            if len({isinstance(label, str) for label in labels}) > 1 or None in labels.tolist():
+            if len({isinstance(label, str) for label in labels}) > 1:
                 raise ValueError("found a missing value, or text mixed with numbers")
             if len(labels) and not isinstance(labels[0], str):
                 labels = np.array(labels.tolist())
+                if labels.dtype == object:
+                    raise ValueError(
+                        "found a missing value, or something that is no number or text"
+                    )
         if labels.dtype.kind == "f" and not np.isfinite(labels).all():
             raise ValueError(f"Input {name} contains NaN or infinity")
-        if labels.dtype.kind not in "biuU":
-            check_classification_targets(np.unique(labels)[:20])
+        if labels.dtype.kind == "f" and (labels % 1).any():
+            raise ValueError("Unknown label type: continuous. Did you mean a regressor?")
     except (ValueError, TypeError) as error:
         raise InputError(f"{name} must hold class labels: {error}") from error
     check_length(labels, n_rows, name)

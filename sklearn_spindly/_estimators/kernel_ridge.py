@@ -10,8 +10,9 @@ from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 from .._core.least_squares import column_means, pseudo_solve, ridge
 from .._inputs import check_finite
 from .._params import NON_NEGATIVE, Range, check_memory
-from .base import parameters, warn_if_badly_scaled
+from .base import parameters
 from .batch import BatchRegressor
+from .scaling import FOR_EXACT_SOLVERS, FOR_GRADIENTS, warn_if_badly_scaled
 
 
 @parameters
@@ -80,7 +81,10 @@ class KernelRidgeBaseline(BatchRegressor):
     def _solve(self, X: Any, Y: np.ndarray, weights: np.ndarray) -> None:
         for name in ("coef_", "dual_coef_", "X_fit_", "_kernel"):  # of an earlier kernel
             self.__dict__.pop(name, None)
-        warn_if_badly_scaled(self, X, np.arange(len(Y)))
+        exact = self.kernel == "linear" and self.alpha == 0
+        warn_if_badly_scaled(
+            self, X, np.arange(len(Y)), FOR_EXACT_SOLVERS if exact else FOR_GRADIENTS
+        )
         if self.kernel == "linear":  # forming the Gram matrix would square the condition number
             self._set_weights(*ridge(X, Y, weights, self.alpha, self.fit_intercept))
             return

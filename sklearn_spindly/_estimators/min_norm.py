@@ -9,8 +9,9 @@ from sklearn.exceptions import ConvergenceWarning
 
 from .._core.least_squares import column_means, ridge, simplex_min_norm
 from .._params import check_memory
-from .base import parameters, warn_if_badly_scaled
+from .base import parameters
 from .batch import BatchRegressor
+from .scaling import FOR_EXACT_SOLVERS, warn_if_badly_scaled
 
 
 @parameters
@@ -55,7 +56,7 @@ class MinNormRegressor(BatchRegressor):
         if self.simplex:
             self._set_weights(*self._on_simplex(X, Y, weights))
         else:
-            warn_if_badly_scaled(self, X, np.arange(len(Y)))
+            warn_if_badly_scaled(self, X, np.arange(len(Y)), FOR_EXACT_SOLVERS)
             self._set_weights(*ridge(X, Y, weights, 0.0, self.fit_intercept))
 
     def _on_simplex(self, X: Any, Y: np.ndarray, weights: np.ndarray) -> tuple[Any, Any]:

@@ -2,11 +2,10 @@
 
 import math
 import warnings
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from .._core.learner import (
@@ -14,125 +13,22 @@ from .._core.learner import (
     Diverged,
     Learner,
     NonFiniteInput,
-    initial_state,
-    table_height,
 )
-from .._core.losses import Loss
-from .._core.steppers.adaptive import Adaptive
-from .._core.steppers.fixed import FixedRate
-from .._core.steppers.isotropic import Isotropic
 from .._core.stopping import Schedule
 from .._inputs import check_features, check_finite, check_weights
-from .._params import COUNT, NON_NEGATIVE, POSITIVE, SEED, VERBOSE, Range, check_memory
-from .base import LinearEstimator, draw_seed, parameters, warn_if_badly_scaled
-
-PARAMETERS = """
-learning_rate : "auto" or float, default="auto"
-    "auto" takes the step and the units from the data and cannot diverge. A float runs the
-    textbook update on the data as given, and raises an error if it diverges.
-fit_intercept : bool, default=True
-    Whether to learn an intercept. Turn it off to reproduce the papers' formulas.
-max_iter : int, default=1000
-    The most epochs that `fit` runs. With 1, `fit` treats the rows as a stream.
-tol : float or None, default=1e-3
-    Stop once the square root of the loss has not fallen by `tol` times its first value
-    within `n_iter_no_change` epochs. None runs every epoch.
-n_iter_no_change : int, default=5
-    See `tol`.
-early_stopping : "auto" or bool, default="auto"
-    True applies `tol` to the loss on held-out rows, not on the training rows. "auto" guards
-    against overfitting, for learners that scale each column and data with at least 60 rows and
-    fewer than 20 a column: a trial run holds a quarter out, and if their loss clearly rises, the
-    fit on all rows stops at the trial's best epoch. It is off when `tol` is None.
-validation_fraction : float, default=0.1
-    The share of rows that early_stopping=True holds out.
-shuffle : bool, default=True
-    Shuffle the rows before each epoch of `fit`. `partial_fit` never shuffles.
-random_state : int, RandomState or None, default=None
-    Seeds the shuffles, the held-out rows and any random start.
-warm_start : bool, default=False
-    Let `fit` go on from the present model.
-average : bool, default=False
-    Predict with the mean of the weights before each step (online-to-batch conversion).
-half_life : float or None, default=None
-    For drifting streams, under "auto": keep the step as large as it would be if rows lost
-    half their weight after this many rows. None lets the step shrink for ever.
-verbose : bool or int, default=False
-    Show a progress bar in `fit`.
-"""
-
-ATTRIBUTES = """
-coef_ : ndarray of shape (n_features,) or (n_outputs, n_features)
-    The weights, in the units of the data. Read-only.
-intercept_ : float or ndarray of shape (n_outputs,)
-    The intercept.
-progressive_loss_ : float
-    The mean loss on rows when they were first seen, each predicted before it was learned.
-loss_curve_ : list of float
-    The mean training loss in each epoch of the last `fit`.
-n_iter_ : int
-    The epochs that the last call ran.
-t_ : int
-    The steps taken so far.
-n_features_in_ : int
-    The number of columns.
-feature_names_in_ : ndarray of str
-    The column names, if X had them.
-"""
+from .base import draw_seed
+from .online_model import OnlineModel
+from .scaling import warn_if_badly_scaled
 
 _FIRST_ROW = np.zeros(1, np.intp)
+_OUT_OF_RANGE = (
+    "X or y holds values too large or too small to compute with: the weights or the squared "
+    "errors would leave the range of float64. Bring the magnitudes within 1e-140 to 1e140."
+)
 
 
-@parameters
-class OnlineEstimator(LinearEstimator):
-    """A subclass supplies a rule, a loss and the handling of y.
-
-    `_memory` is plain data: the seed and parameters that shaped the learner, from which
-    `_learner` is rebuilt after unpickling.
-    """
-
-    learning_rate: float | str = "auto"
-    fit_intercept: bool = True
-    max_iter: int = 1000
-    tol: float | None = 1e-3
-    n_iter_no_change: int = 5
-    early_stopping: bool | str = "auto"
-    validation_fraction: float = 0.1
-    shuffle: bool = True
-    random_state: Any = None
-    warm_start: bool = False
-    average: bool = False
-    half_life: float | None = None
-    verbose: bool | int = False
-
-    _accepts: ClassVar[dict[str, tuple]] = {
-        "learning_rate": ("auto", POSITIVE),
-        "fit_intercept": (bool,),
-        "max_iter": (COUNT,),
-        "tol": (None, NON_NEGATIVE),
-        "n_iter_no_change": (COUNT,),
-        "early_stopping": ("auto", bool),
-        "validation_fraction": (Range(0, 1, strict=True),),
-        "shuffle": (bool,),
-        "random_state": SEED,
-        "warm_start": (bool,),
-        "average": (bool,),
-        "half_life": (None, Range(1)),
-        "verbose": VERBOSE,
-    }
-    # These decide what the stored numbers mean, so training cannot go on after they change.
-    _structure: ClassVar[tuple[str, ...]] = ("fit_intercept", "average")
-
-    def _rule(self, n_features: int, seed: int) -> Any:
-        """The textbook rule."""
-        raise NotImplementedError
-
-    def _adaptive(self, n_features: int) -> Adaptive | None:
-        """The automatic step with a scale for each column; None to treat all columns alike."""
-        return None
-
-    def _loss(self) -> Loss:
-        raise NotImplementedError
+class OnlineEstimator(OnlineModel):
+    """A subclass supplies the handling of y."""
 
     def _encode(self, y: Any, n_rows: int, weights: Any, first: bool) -> tuple[np.ndarray, Any]:
         """y as a float64 matrix, and the rows' weights."""
@@ -154,69 +50,6 @@ class OnlineEstimator(LinearEstimator):
 
     def _after_survey(self, X: Any, y: Any, order: Any, weights: Any, schedule: Schedule) -> None:
         """Adjust the learner for this fit, now that it knows the data's scales."""
-
-    @property
-    def _is_auto(self) -> bool:
-        return isinstance(self.learning_rate, str)
-
-    @property
-    def _window(self) -> float:
-        return math.inf if self.half_life is None else max(self.half_life / math.log(2), 4.0)
-
-    def _check_params(self) -> None:
-        super()._check_params()
-        if self.half_life is not None and not self._is_auto:
-            raise ValueError(
-                'half_life needs learning_rate="auto": a constant rate already forgets.'
-            )
-
-    def _stepper(self, n_features: int, seed: int) -> Any:
-        if self._is_auto and (adaptive := self._adaptive(n_features)):
-            return adaptive
-        rule = self._rule(n_features, seed)
-        shared = rule, rule.n_planes, bool(self.fit_intercept)
-        if not self._is_auto:
-            return FixedRate(*shared, float(self.learning_rate))
-        is_network, full_batch = hasattr(rule, "unpack"), hasattr(rule, "network")
-        return Isotropic(*shared, self._window, is_network, full_batch)
-
-    def _new_learner(self, X: Any, n_outputs: int, seed: int) -> Learner:
-        n_features, average = X.shape[1], bool(self.average)
-        stepper = self._stepper(n_features, seed)
-        check_memory("The model's state", table_height(stepper, n_outputs, average), n_features)
-        state = initial_state(stepper, (n_outputs, n_features), average, type(X) is np.ndarray)
-        return Learner(stepper, self._loss(), average, state, owned=True)
-
-    def _resumed_learner(self, state: dict, seed: int) -> Learner:
-        stepper = self._stepper(state["table"].shape[1], seed)
-        return Learner(stepper, self._loss(), bool(self.average), state, owned=False)
-
-    def _prepare(self, X: Any, n_outputs: int, first: bool, seed: int) -> None:
-        """Set up a learner for the present parameters, without altering the one before."""
-        params = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        params["random_state"] = None
-        if first:
-            learner = self._new_learner(X, n_outputs, seed)
-        else:
-            old, seed = self._memory["params"], self._memory["seed"]
-            changed = [name for name in self._structure if not _same(old[name], params[name])]
-            if isinstance(old["learning_rate"], str) != self._is_auto:
-                changed.append("learning_rate")
-            if changed:
-                raise ValueError(
-                    f"{' and '.join(changed)} changed since this model began training. Set it "
-                    "back, or start afresh with fit and warm_start=False."
-                )
-            learner = self._resumed_learner(self._learner.state(), seed)
-        self.__dict__.update(
-            _learner=learner, _memory={"seed": seed, "params": params}, _ready=True
-        )
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        known = self.__dict__
-        if "_ready" in known and name in self.__dataclass_fields__:
-            del known["_ready"]  # partial_fit checks the parameters only when they have changed
-        object.__setattr__(self, name, value)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the rows in several epochs.
@@ -345,68 +178,6 @@ class OnlineEstimator(LinearEstimator):
             undo()
             raise
 
-    def _raw_scores(self, X: Any) -> tuple[np.ndarray, bool]:
-        return self._learner.scores(X)
-
-    def _fitted_learner(self) -> Learner:
-        if "_learner" not in self.__dict__:
-            check_is_fitted(self)  # NotFittedError is an AttributeError, as hasattr needs
-        return self._learner
-
-    def _in_shape_of_y(self, values: np.ndarray) -> Any:
-        return values
-
-    @property
-    def coef_(self) -> np.ndarray:
-        """The weights, in the units of the data."""
-        weights, gains, _ = self._fitted_learner().linear()
-        coef = np.multiply(weights, gains[:, None], order="C")
-        coef.flags.writeable = False  # it is a copy, so an edit would be lost in silence
-        return self._in_shape_of_y(coef)
-
-    @property
-    def intercept_(self) -> Any:
-        """The intercept."""
-        return self._in_shape_of_y(self._fitted_learner().linear().intercepts.copy())
-
-    @property
-    def progressive_loss_(self) -> float:
-        """The mean predict-then-learn loss."""
-        learner = self._fitted_learner()
-        weight = float(learner.tallies["seen_weight"][0])
-        return float(learner.heads["seen_loss"].mean()) / weight if weight else math.nan
-
-    @property
-    def n_iter_(self) -> int:
-        """The epochs that the last call ran."""
-        return int(self._fitted_learner().tallies["epoch"][0])
-
-    @property
-    def t_(self) -> int:
-        """The steps taken so far."""
-        return int(self._fitted_learner().tallies["steps"][0])
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        state.pop("_ready", None)
-        if "_learner" in state:
-            state["_learner"] = state["_learner"].state()
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "_learner" in state:
-            memory = self._memory
-            as_trained = object.__new__(type(self))
-            as_trained.__dict__.update(self.__dict__ | memory["params"])
-            self._learner = as_trained._resumed_learner(state["_learner"], memory["seed"])
-
-
-_OUT_OF_RANGE = (
-    "X or y holds values too large or too small to compute with: the weights or the squared "
-    "errors would leave the range of float64. Bring the magnitudes within 1e-140 to 1e140."
-)
-
 
 def _rows_with_weight(X: Any, weights: Any) -> tuple[np.ndarray, np.ndarray]:
     if weights is None:
@@ -415,7 +186,3 @@ def _rows_with_weight(X: Any, weights: Any) -> tuple[np.ndarray, np.ndarray]:
     if len(order) < len(weights):
         check_finite(X)  # the loop will not come to the other rows
     return order, weights
-
-
-def _same(a: Any, b: Any) -> bool:
-    return a is b or bool(np.array_equal(a, b))

@@ -6,13 +6,13 @@ import numpy as np
 
 from .._core.losses import Softmax
 from .._inputs import check_length
-from . import online
+from . import online, online_model
 from .base import fill_docstring, parameters
 from .classification import CLASS_WEIGHT, CLASSES, LinearClassifierMixin, check_labels
 
 document = fill_docstring(
-    parameters=CLASS_WEIGHT.rstrip() + online.PARAMETERS,
-    attributes=CLASSES.rstrip() + online.ATTRIBUTES,
+    parameters=CLASS_WEIGHT.rstrip() + online_model.PARAMETERS,
+    attributes=CLASSES.rstrip() + online_model.ATTRIBUTES,
 )
 
 
@@ -30,7 +30,7 @@ class OnlineClassifier(LinearClassifierMixin, online.OnlineEstimator):
 
     def _encode(self, y: Any, n_rows: int, weights: Any, first: bool) -> tuple[np.ndarray, Any]:
         if first:
-            codes = self._find_classes(check_labels(y, n_rows), weights)
+            codes: Any = self._find_classes(check_labels(y, n_rows), weights)
             self._remember_classes(self.classes_)
         else:
             codes = self._known_codes(y, n_rows, weights)

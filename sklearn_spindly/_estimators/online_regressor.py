@@ -8,7 +8,7 @@ import numpy as np
 from .._core.losses import Huber
 from .._inputs import as_matrix, check_finite, check_targets
 from .._params import POSITIVE, Range, check_param
-from . import online
+from . import online, online_model
 from .base import LinearRegressorMixin, draw_seed, fill_docstring, parameters
 
 _PARAMETERS = """\
@@ -22,7 +22,9 @@ clip : (low, high) or None, default=None
     the prediction of the averaged weights is clipped.
 """
 
-document = fill_docstring(parameters=online.PARAMETERS + _PARAMETERS, attributes=online.ATTRIBUTES)
+document = fill_docstring(
+    parameters=online_model.PARAMETERS + _PARAMETERS, attributes=online_model.ATTRIBUTES
+)
 
 
 @parameters

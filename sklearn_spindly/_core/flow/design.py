@@ -41,12 +41,12 @@ def _transpose(X: np.ndarray, shifts: np.ndarray, factors: np.ndarray, out: np.n
 
 
 @Kernel
-def _transpose_sparse(X: Rows, shifts: np.ndarray, factors: np.ndarray, out: CSR) -> None:
+def _transpose_sparse(X: CSR, shifts: np.ndarray, factors: np.ndarray, out: CSR) -> None:
     """`out.indptr[1:]` comes in as each column's start, and leaves as its end."""
-    for i in range(len(X.indptr) - 1):  # type: ignore[union-attr]
+    for i in range(len(X.indptr) - 1):
         row = X.row(i)
         for k in range(len(row.values)):
-            j = row.columns[k]  # type: ignore[union-attr]
+            j = row.columns[k]
             if row.values[k] != 0:
                 place = out.indptr[j + 1]
                 out.data[place], out.indices[place] = (row.values[k] - shifts[j]) * factors[j], i
@@ -93,7 +93,8 @@ class Design:
         # Least squares sees the rows only through their Gram matrix, so tall data can shrink to
         # d rows a fold. That pays unless X is very sparse.
         self.compressed = not classify and stored > 2 * d * d and n * d * d < 1e4 * stored
-        self._X, self._whole = X, None
+        self._X = X
+        self._whole: Any = None  # the Gram matrix of all rows
         if not self.compressed:
             self._by_columns, self._X = self._store(X, counts), None
 
@@ -149,7 +150,7 @@ class Design:
         if not self.compressed:
             return [Fold(self._weighted(a), self._weighted(b), b.sum(), True) for a, b in masses]
         tests = [self._gram(test) for _, test in masses]
-        if (sum(test for _, test in counts) == 1).all():
+        if np.all(sum(test for _, test in counts) == 1):
             self._whole = sum(tests)
         problems = []
         for (train, test), (n_train, n_test) in zip(masses, counts, strict=True):

@@ -20,7 +20,7 @@ MAX_CG = 60
 
 
 class Packed(NamedTuple):
-    """Scratch for the working set, [output, place]. The place after the columns is the intercept."""
+    """Scratch for the working set, [output, place]. The intercept follows the columns."""
 
     start: np.ndarray  # θ₀
     theta: np.ndarray

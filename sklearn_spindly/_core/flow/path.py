@@ -46,7 +46,7 @@ class Flow:
 
     def add(self, problem: Problem, weights: np.ndarray, scores: np.ndarray) -> float:
         """Add the scores of these weights, and return the problem's loss."""
-        chosen = weights[:, :-1].any(axis=0).nonzero()[0]
+        chosen = np.flatnonzero(weights[:, :-1].any(axis=0))
         return self.add_columns(
             problem, chosen, weights.take(np.append(chosen, -1), axis=1), scores
         )

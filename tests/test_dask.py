@@ -1,15 +1,17 @@
-"""The evaluator on a real cluster of worker processes."""
+"""The evaluator and cross-validation on a real cluster of worker processes."""
 
 import os
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from distributed import Client, LocalCluster
+from estimators import snapshot
 from joblib import parallel_config
 from pandas.testing import assert_frame_equal
 from sklearn.tree import ExtraTreeRegressor
 
-from sklearn_spindly import SpindlyRegressor
+from sklearn_spindly import SpindlyRegressor, SpindlyRegressorCV
 from sklearn_spindly.datasets import make_gaussian
 from sklearn_spindly.evaluation import loss_curve
 
@@ -36,6 +38,16 @@ def test_dask_gives_the_serial_result_in_batches(client, verbose):
         spread = loss_curve(ESTIMATORS, "gaussian", n_features=16, verbose=verbose, **OPTIONS)
     assert_frame_equal(spread.to_frame(), serial.to_frame(), check_exact=True)
     assert 1 < client.cluster.scheduler.n_tasks - before < OPTIONS["n_draws"]
+
+
+@pytest.mark.parametrize("shape", [(60, 2000), (3000, 40)], ids=["wide", "tall"])
+def test_cross_validation_on_dask_gives_the_serial_model(client, shape):
+    X = np.random.default_rng(0).standard_normal(shape)
+    y, before = X[:, 0] + X[::-1, 1], client.cluster.scheduler.n_tasks
+    with parallel_config(backend="dask"):
+        spread = SpindlyRegressorCV().fit(X, y)
+    assert client.cluster.scheduler.n_tasks > before
+    assert snapshot(spread) == snapshot(SpindlyRegressorCV().fit(X, y))
 
 
 def test_losing_a_worker_loses_nothing(client, tmp_path):
