@@ -1,16 +1,17 @@
 """The cross-validated estimators beside their peers: error, time, size and feature recovery."""
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import table_data
-from batch_methods import classification_peers, raw, regression_peers
+from batch_methods import classification_peers, in_process, raw, regression_peers
 from report import geometric_mean, heading, row
 from scipy import sparse
-from sklearn.linear_model import LassoCV
+from sklearn.linear_model import LassoCV, SGDRegressor
 from sklearn.metrics import f1_score, log_loss, mean_squared_error
 
-from sklearn_spindly import SpindlyClassifierCV, SpindlyRegressorCV
+from sklearn_spindly import SpindlyClassifierCV, SpindlyRegressor, SpindlyRegressorCV
 
 
 def measure(method, splits, metric):
@@ -103,3 +104,23 @@ def scale(options):
         own = np.array(measure(ours, splits, mean_squared_error))
         theirs = [measure(peer, splits, mean_squared_error) / own for peer in peers.values()]
         row(name, own[1], peak / size, *np.ravel(theirs))
+
+
+def untuned(options):
+    """The online regressor on raw tables, against SGD with the scaler that it needs."""
+    problems = table_data.real(options.data, table_data.REGRESSION)
+    if problems:
+        heading(
+            "SpindlyRegressor on raw tables: held-out error over the variance",
+            "Data",
+            "Ours",
+            "StandardScaler + SGDRegressor",
+        )
+    for name, make in problems.items():
+        splits = [make(seed) for seed in range(12)]
+        variance = np.mean([split[3].var() for split in splits])
+        methods = (
+            raw(SpindlyRegressor(random_state=0)),
+            partial(in_process, SGDRegressor(random_state=0)),
+        )
+        row(name, *[measure(each, splits, mean_squared_error)[0] / variance for each in methods])

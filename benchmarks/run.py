@@ -20,6 +20,7 @@ SECTIONS = {
     "start-up": speed.start_up,
     "one-pass": streams.one_pass,
     "drift": streams.drift,
+    "untuned": batch.untuned,
     "regression": batch.regression,
     "classification": batch.classification,
     "recovery": batch.recovery,

@@ -78,7 +78,7 @@ def batches(options):
             f"1,000 sparse rows of 2^{bits}": [
                 sparse_rows(1000, 2**bits, 50, seed=i) for i in range(20)
             ]
-            for bits in (14, 20)
+            for bits in (14, 18, 20)
         },
     }
     for kind, peer, first in [
