@@ -14,7 +14,7 @@ from .online_regressor import OnlineRegressor, document
 @document
 @parameters
 class PNormRegressor(ColumnScaled, OnlineRegressor):
-    """The p-norm algorithm: θ ← θ − ηδx and w = sign(θ)·|θ|^(p−1) / ‖θ‖ₚ^(p−2).
+    """The p-norm algorithm: θ ← θ − ηδx and w = sign(θ)·abs(θ)^(p−1) / ‖θ‖ₚ^(p−2).
 
     It is gradient descent at p = 2 and behaves like EG± at p = 2 ln d. Under
     learning_rate="auto" the same link sets each weight's step, on a scale for each column.

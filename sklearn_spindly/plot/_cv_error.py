@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import is_classifier
 
-from ._fitted import axes_for, fitted_results
+from ._fitted import axes_for, fitted_results, log_time_axis
 
 
 class CVErrorDisplay:
@@ -113,7 +113,7 @@ class CVErrorDisplay:
         spans_a_decade = (
             self.errors[0].max() > 10 * min(e.mean(axis=1).min() for e in self.errors) > 0
         )
-        ax.set(xscale="log", yscale="log" if spans_a_decade else "linear")
-        ax.set(xlabel="Time, in first steps", ylabel=self.ylabel)
+        ax.set(yscale="log" if spans_a_decade else "linear", ylabel=self.ylabel)
+        log_time_axis(ax, "Time, in first steps")
         ax.legend(fontsize="small")
         return self

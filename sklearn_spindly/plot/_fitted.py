@@ -14,6 +14,18 @@ def axes_for(ax: Any) -> Any:
     return plt.subplots(layout="constrained")[1] if ax is None else ax
 
 
+def log_time_axis(ax: Any, label: str) -> None:
+    """Matplotlib's own labels collide on an axis that spans only a decade or two."""
+    from matplotlib import ticker
+
+    ax.set(xscale="log", xlabel=label)
+    low, high = ax.get_xlim()
+    ax.xaxis.set_minor_formatter(ticker.NullFormatter())
+    if high < 50 * low:
+        ax.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+        ax.xaxis.set_major_formatter("{x:g}")
+
+
 def fitted_results(estimator: Any, output: int | None, *names: str) -> list[Any]:
     """These attributes, for one target if the estimator has a list of them."""
     check_is_fitted(estimator)

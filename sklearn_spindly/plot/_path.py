@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from .._params import Range, check_param
-from ._fitted import axes_for, fitted_results
+from ._fitted import axes_for, fitted_results, log_time_axis
 
 MAX_FAINT_LINES = 300
 
@@ -131,7 +131,8 @@ class PathDisplay:
         if self.chosen_time:
             ax.axvline(self.chosen_time, color="0.3", linestyle=":", label="Chosen time")
             ax.legend(fontsize="small", loc="upper left")
-        ax.set(xscale="log", xlabel="Time", ylabel=self.ylabel, xmargin=0)
+        ax.set(ylabel=self.ylabel, xmargin=0)
+        log_time_axis(ax, "Time")
         low, high = ax.get_ylim()
         heights = _spread((coefs[top, -1] - low) / (high - low), gap)
         self.labels_ = [

@@ -39,7 +39,9 @@ def shortest(folds: list[Fold], traces: list[Trace]) -> tuple[int, int]:
     pooled = np.einsum("tfs,f->ts", losses, shares)
     best_trace, best_size = np.unravel_index(pooled.argmin(), pooled.shape)
     variance = shares @ (losses[best_trace, :, best_size] - pooled.min()) ** 2
-    limit = pooled.min() + np.sqrt(variance / max(len(folds) - 1, 1)) + 1e-12
+    # On separable classes the loss and its error both vanish, and every feature would count.
+    least = 0.01 * pooled[:, 0].min() if folds[0].test.classify else 1e-12
+    limit = pooled.min() + max(np.sqrt(variance / max(len(folds) - 1, 1)), least)
     size = (pooled <= limit).any(axis=0).argmax()
     return int(pooled[:, size].argmin()), int(sizes[size])
 
