@@ -28,7 +28,7 @@ sphinx_gallery_conf = {
     "gallery_dirs": "auto_examples",
     "within_subsection_order": "FileNameSortKey",
     "download_all_examples": False,
-    "matplotlib_animations": False,
+    "write_computation_times": False,
     "abort_on_example_error": True,
 }
 

@@ -78,6 +78,14 @@ def compiled(cls: type[T]) -> type[T]:
     return cls
 
 
+def with_defaults(cls: type[T], defaults: dict[str, Any]) -> type[T]:
+    """`compiled`, after adding what the class does not define: a NamedTuple cannot inherit."""
+    for name, member in defaults.items():
+        if not hasattr(cls, name):
+            setattr(cls, name, member)
+    return compiled(cls)
+
+
 def _register_method(name: str, example: Callable[..., Any]) -> None:
     arity = example.__code__.co_argcount
     if name in _arities:

@@ -8,7 +8,9 @@ import numpy as np
 from .elementary import clip
 from .jit import inline, pinned
 
-FALSE_START = 16.0  # a first value this many times the second is forgotten
+# A first value this many times the second is forgotten. It is not a whole number, or counts would
+# land on it exactly and rounding would decide.
+FALSE_START = 16.1
 FIRST_JUMP = 100.0  # the first deviation counts as at most this many times the centre
 TINY = 1e-300
 

@@ -14,7 +14,7 @@ A rule in which a row moves the weights of other columns passes `local=False` an
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ..jit import compiled
+from ..jit import with_defaults
 from ..model import Output
 from ..rows import BLOCK, Row
 
@@ -48,11 +48,4 @@ class _Defaults:
 
 def rule(n_planes: int = 1, local: bool = True) -> Callable[[type[T]], type[T]]:
     """Give a rule the defaults that it does not override, and let kernels call it."""
-
-    def complete(cls: type[T]) -> type[T]:
-        for name, member in {**vars(_Defaults), "n_planes": n_planes, "local": local}.items():
-            if not hasattr(cls, name):
-                setattr(cls, name, member)
-        return compiled(cls)
-
-    return complete
+    return lambda cls: with_defaults(cls, {**vars(_Defaults), "n_planes": n_planes, "local": local})

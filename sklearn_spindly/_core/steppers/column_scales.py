@@ -11,6 +11,7 @@ from ..scales import blend, is_false_start, mean_rate, reach, recency_of, track
 
 COUNT, CENTRE, INVERSE_SCALE, WEIGHTS = range(4)  # planes; one of weights for each output
 YOUNG = 8  # sightings during which a column's scale is not yet trusted
+SURPRISE = 8.1  # a ratio of a column's first two values; not whole, like FALSE_START
 LONE_SPIKE = 1e24  # the squared deviation, in scales, that a survey believes of a single column
 
 
@@ -54,7 +55,7 @@ def observe_columns(model: Model, row: Row, window: float, centring: bool, surve
     for start in range(0, len(x), BLOCK):
         for j in row.block(start, 0):
             count, square = counts[j] + 1, ((x[j] - centres[j]) * inverses[j]) ** 2
-            suspect = (count <= YOUNG) & ((square > 9) | ((count == 2) & (square < 1 / 64)))
+            suspect = (count <= YOUNG) & ((square > 8.9) | ((count == 2) & (square < SURPRISE**-2)))
             size += x[j] != 0
             seconds += (x[j] != 0) & (count == 2) & (count != always)
             unsettled = (count <= 2) | ((inverses[j] == 0) & (x[j] != centres[j]))
@@ -108,7 +109,7 @@ def _amend(model: Model, x: np.ndarray, always: float) -> None:
         if (x[j] != 0) & (centres[j] != 0) & (count != always):
             centres[j], inverses[j] = 0.0, _inverse_about_zero(centres[j], inverses[j])
         distance, young = abs(x[j] - centres[j]) * inverses[j], (x[j] != 0) & (count <= YOUNG)
-        surprising = (distance > 8) | (distance < 1 / 8)
+        surprising = (distance > SURPRISE) | (distance < 1 / SURPRISE)
         model.tally.surprises += young & (count == 2) & (count != always) & surprising
         if young & (distance > 3):
             for k in range(len(model.heads)):

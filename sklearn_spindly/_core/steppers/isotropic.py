@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import compiled
 from ..model import Model, output
 from ..rows import Row, largest_entry, squared_norm
 from ..scales import (
@@ -21,14 +20,14 @@ from ..scales import (
     track,
 )
 from . import Phase
-from .fixed import end_epoch_with_rule, score_with_rule
+from .rule_driven import drives_a_rule
 
 INTERCEPT_SHARE = 0.5  # the intercept counts as this much of a typical row
 MEMORY = 100.0  # steps stay near a full projection for min(n_features, MEMORY) noisy rows
 SETTLING_STEPS = 8  # a network's units follow the data for this long
 
 
-@compiled
+@drives_a_rule
 class Isotropic(NamedTuple):
     rule: Any
     n_planes: int
@@ -43,15 +42,6 @@ class Isotropic(NamedTuple):
 
     def present(self, planes: np.ndarray, row: Row, scratch: np.ndarray) -> tuple[np.ndarray, Row]:
         return planes, self.anchor.subtract_from(row)
-
-    def put_back(self, planes: np.ndarray, row: Row, scratch: np.ndarray) -> None:
-        pass
-
-    def weight_of(self, model: Model, k: int, j: Any) -> Any:
-        return self.rule.weight(output(model, k, self.n_planes), j)
-
-    def score(self, model: Model, row: Row) -> None:
-        score_with_rule(self, model, row)
 
     def observe(self, model: Model, row: Row, y: np.ndarray, surveying: bool) -> None:
         tally, recency = model.tally, recency_of(surveying)
@@ -109,6 +99,3 @@ class Isotropic(NamedTuple):
             if size > 0:
                 curvature = head.gain * self.rule.curvature(out, row, square)
                 self.rule.learn(out, row, step * size / curvature)
-
-    def end_epoch(self, model: Model) -> None:
-        end_epoch_with_rule(self, model)
