@@ -22,8 +22,10 @@ SCALES = {False: (1e-18, 1e-2, 1e6), True: (1e-18, 1e-2, 1.0)}
 
 PARAMETERS = """
 selection : {"best", "sparse"}, default="best"
-    "best" takes the lowest cross-validated error. "sparse" takes the fewest features whose
-    error is within one standard error of that, and sets the other weights to exactly zero.
+    "best" takes the start and time with the lowest cross-validated error, and averages the
+    weights over the times that come within a few per cent of it. "sparse" takes the fewest
+    features whose error is within one standard error of the lowest, and sets the other weights
+    to exactly zero.
 init_scales : "auto" or list of float, default="auto"
     The starts to try; see `spindly_path`. "auto" tries 1e-18, 1e-2 and 1e6, and goes on to
     smaller ones while that clearly helps. Time needs no grid: each path runs until the
@@ -47,7 +49,7 @@ ATTRIBUTES = """
 init_scale_ : float
     The chosen start.
 time_ : float
-    The chosen stopping time.
+    The chosen stopping time, at which the cross-validated error is lowest.
 selected_features_ : ndarray
     The features with a non-zero weight, the most important first: names if X had them,
     otherwise column numbers.
@@ -182,10 +184,13 @@ class FlowCV(LinearEstimator):
             chosen, size = _first_lowest([trace.lowest for trace in traces]), n_features
         trace, link = traces[chosen], link_for(scales[chosen], n_features, self.positive)
         best = trace.best if splits else min(trace.best, 1)  # nothing could be held out
+        blend = np.arange(len(trace.steps)) == best
+        if splits and self.selection == "best":
+            blend = search.near_best(trace, cv_folds)
         del cv_folds
         path = search.follow(design.whole(), link, trace.steps)
 
-        variances, final = design.variances, path[best].copy()
+        variances, final = design.variances, np.einsum("t,tkj->kj", blend, path)
         selected = short_list.ranking(final, variances)[:size]
         final[:, :-1] *= np.isin(np.arange(n_features), selected)
         votes = np.zeros(n_features)

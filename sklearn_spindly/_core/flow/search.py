@@ -10,6 +10,7 @@ from .link import Link
 from .path import Flow, made_progress, time_steps
 
 TOLERANCE = 0.1  # of each step's solution, relative to the residual
+NEAR = 0.04  # a step whose held-out loss is this much above the best counts 1/e as much
 PATIENCE = 4  # steps that lower the training loss but not the held-out loss
 
 
@@ -48,7 +49,8 @@ def trace(folds: list[Fold], link: Link) -> Trace:
             marked, stale = pooled, 0
         elif made_progress(start, before, training):
             stale += 1 + (pooled > 1.15 * lowest)
-        if stale >= PATIENCE or training < 0.003 * pooled:  # or nothing is left to fit
+        # Collinear data makes long paths, on which the error has bumps before its minimum.
+        if stale >= max(PATIENCE, len(steps) // 4) or training < 0.003 * pooled:
             break
     return Trace(np.array(steps), np.array(losses), best, float(lowest), weights)
 
@@ -57,6 +59,13 @@ def _held_out_loss(flow: Flow, fold: Fold) -> float:
     if fold.same_rows:
         return flow.loss_of(fold.test, flow.state.scores)
     return flow.add(fold.test, flow.state.weights, np.zeros(fold.test.targets.shape))
+
+
+def near_best(trace: Trace, folds: list[Fold]) -> np.ndarray:
+    """Shares for averaging over the steps that cross-validation can hardly tell from the best."""
+    excess = (trace.losses @ fold_shares(folds) - trace.lowest) / (trace.lowest + 1e-30)
+    shares = np.exp(-np.minimum(excess / NEAR, 700))
+    return shares / shares.sum()
 
 
 def follow(problem: Problem, link: Link, steps: np.ndarray) -> np.ndarray:
