@@ -217,3 +217,11 @@ def test_fit_survives_one_wild_row(kind, factor):
     wild_X, wild_y = X.copy(), y.copy()
     wild_X[100], wild_y[100] = X[100] * factor, y[100] * factor
     assert_fits(make(kind).fit(wild_X, wild_y), X, y)
+
+
+@over([kind for kind in ONLINE_REGRESSORS if kind not in ROTATION_INVARIANT])
+def test_one_corrupt_cell_does_not_cost_its_column(kind):
+    X, y = data()
+    corrupt = X.copy()
+    corrupt[100, 1] = 1e300
+    assert_fits(make(kind).fit(corrupt, y), X, y)

@@ -14,7 +14,7 @@ from .steppers import Phase
 from .stopping import Schedule, has_grown, review, shuffle, untrained_loss
 
 START, DONE, PAUSED, BAD_INPUT, OVERFLOW, LOSS_GREW = range(6)
-HEAT = 2.0
+HEAT = 2.0  # at the start of an epoch that cools, so that the mean is 1
 
 
 @Kernel

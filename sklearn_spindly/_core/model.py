@@ -14,8 +14,8 @@ def _record(*names: str) -> np.dtype:
 # One head per output: a target, or a class of a softmax.
 HEAD = _record(
     "intercept",
-    "mean_intercept",  # over the
-    "averaged_steps",
+    "mean_intercept",
+    "averaged_steps",  # the steps that the mean weights and intercept cover
     "gain",  # predictions are gain * (w @ x) + shown_intercept
     "shown_intercept",
     "pivot",  # the mean score, about which the gain stretches
@@ -27,8 +27,8 @@ HEAD = _record(
     "offset",
     "largest_total",
     "seen_loss",  # weighted sum of the predict-then-learn losses
-    "seen_squares",  # weighted sum of the squared targets, and the
-    "start_loss",  # loss of the untrained learner: divergence is growth over these two
+    "seen_squares",  # weighted sum of the squared targets: the loss of predicting 0
+    "start_loss",  # of the starting weights, once divergence has been suspected
     "raw_score",  # the rest lasts for one row or one fit only
     "score",
     "loss",
@@ -57,8 +57,8 @@ TALLY = _record(
     "row_size",  # mean count of non-zeros
     "inverse_norm",  # of a typical row
     "norms",  # non-zero rows behind inverse_norm
-    "second_sightings",  # of columns, and how many of those
-    "surprises",  # were of quite another size than the first
+    "second_sightings",  # of uncentred columns
+    "surprises",  # second sightings of quite another size than the first
     "position",  # the rest is the loop's place within one call
     "epoch",
     "next_refresh",

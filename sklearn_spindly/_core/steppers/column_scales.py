@@ -86,7 +86,8 @@ def observe_columns(model: Model, row: Row, window: float, centring: bool, surve
         for j in row.block(start, 1):
             count, centre, inverse, seen = counts[j] + 1, centres[j], inverses[j], x[j] != 0
             recent, centred = _recent(count, share), count == always
-            limit = max(reach(recent), believed if count > YOUNG else 0.0)
+            credible = (count > YOUNG) & (((x[j] - centre) * inverse) ** 2 < believed)
+            limit = believed if credible else reach(recent)
             new_centre, new_inverse = track(
                 x[j], centre, inverse, recent, recency, rate * centred, limit
             )
