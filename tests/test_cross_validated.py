@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.datasets import load_wine
 from sklearn.feature_selection import SelectFromModel
-from sklearn.linear_model import LassoCV, LogisticRegressionCV, RidgeCV
+from sklearn.linear_model import LassoCV, LogisticRegression, RidgeCV
 from sklearn.metrics import f1_score, log_loss
 from sklearn.model_selection import (
     GroupKFold,
@@ -152,7 +152,7 @@ def test_wide_sparse_equals_dense_under_each_constraint(kind, params):
 
 
 def test_probabilities_stay_sensible_on_separable_data():
-    peer = LogisticRegressionCV(l1_ratios=[0], scoring="neg_log_loss", use_legacy_attributes=False)
+    peer = LogisticRegression()
     losses = []
     for seed in range(6):
         X, y = planted(2100, 20, 3, 0, seed)

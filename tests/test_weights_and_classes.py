@@ -45,8 +45,9 @@ def test_weights_decide_between_rows_that_disagree(kind):
 
 
 @over(ALL)
-def test_one_huge_weight(kind):
-    X, y = data(kind)
+@pytest.mark.parametrize("seed", range(4))
+def test_one_huge_weight(kind, seed):
+    X, y = data(kind, seed=seed)
     weights = np.ones(200)
     weights[50] = 1e6
     model = make(kind).fit(X, y, weights)

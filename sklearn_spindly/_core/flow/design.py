@@ -54,7 +54,7 @@ def _transpose_sparse(X: CSR, shifts: np.ndarray, factors: np.ndarray, out: CSR)
 
 
 class Fold(NamedTuple):
-    """Problems whose losses are the mean training loss and the mean held-out loss."""
+    """Problems whose losses are about the mean training loss, and the mean held-out loss."""
 
     train: Problem
     test: Problem
@@ -141,24 +141,30 @@ class Design:
         return self._weighted(self.shares)
 
     def _weighted(self, mass: np.ndarray) -> Problem:
-        return self._by_columns._replace(weights=_pad(mass / mass.sum()))
+        return self._by_columns._replace(weights=_pad(mass))
 
     def folds(self, splits: list[tuple[np.ndarray, np.ndarray]]) -> list[Fold]:
         n = len(self.shares)
         counts = [[np.bincount(part, minlength=n) for part in split] for split in splits]
-        masses = [[self.shares * count for count in split] for split in counts]
+        scoring = _without_dominant_rows(self.shares)
+        masses = [(self.shares * train, scoring * test) for train, test in counts]
+        # One divisor for all keeps the folds on one clock, even if a heavy row is in only some.
+        usual = np.mean([train.sum() for train, _ in masses])
         if not self.compressed:
-            return [Fold(self._weighted(a), self._weighted(b), b.sum(), True) for a, b in masses]
+            return [
+                Fold(self._weighted(a / usual), self._weighted(b / b.sum()), b.sum(), True)
+                for a, b in masses
+            ]
         tests = [self._gram(test) for _, test in masses]
-        if np.all(sum(test for _, test in counts) == 1):
+        if scoring is self.shares and np.all(sum(test for _, test in counts) == 1):
             self._whole = sum(tests)
         problems = []
-        for (train, test), (n_train, n_test) in zip(masses, counts, strict=True):
+        for train, test in masses:
             gram = tests.pop(0)
             # Subtracting saves a pass over the rows, unless it would cancel most of the digits.
-            is_rest = (n_train + n_test == 1).all() and train.sum() > 0.01
+            is_rest = np.array_equal(train + test, self.shares) and train.sum() > 0.01
             rest = self._whole_gram() - gram if is_rest else self._gram(train)
-            pair = self._from_gram(rest / train.sum()), self._from_gram(gram / test.sum())
+            pair = self._from_gram(rest / usual), self._from_gram(gram / test.sum())
             problems.append(Fold(*pair, test.sum(), False))
         return problems
 
@@ -199,6 +205,13 @@ class Design:
     def coefficients(self, weights: np.ndarray, in_place: bool = False) -> np.ndarray:
         columns = weights[..., :-1]
         return np.multiply(columns, self.factors * self.y_scale, out=columns if in_place else None)
+
+
+def _without_dominant_rows(shares: np.ndarray) -> np.ndarray:
+    """Weights for scoring. A row that outweighed all others together would be the only test."""
+    usual = 30 * np.exp(np.log(shares + 1e-300).mean())
+    cap = max(usual, 0.5 * np.minimum(shares, usual).sum())
+    return shares if shares.max() <= cap else np.minimum(shares, cap)
 
 
 def _padded(n: int) -> int:

@@ -27,15 +27,15 @@ class Flow:
         weights = self.state.weights
         if link.positive:
             weights[:, :d] = link.a
-        if problem.classify and problem.ones[0]:
-            shares = np.clip((problem.targets * problem.weights).sum(axis=1), 1e-6, 1 - 1e-6)
-            weights[:, d] = np.log(shares if n_outputs > 1 else shares / (1 - shares))
         self.add(problem, weights, self.state.scores)
-        if not problem.classify:
-            weights[:, d] = np.sum(
-                (problem.targets - self.state.scores) * problem.weights * problem.ones
-            )
-            self.state.scores[:] += weights[0, d] * problem.ones
+        if problem.ones.any():  # start the intercept at its best
+            shares = problem.weights * problem.ones / np.sum(problem.weights * problem.ones**2)
+            if problem.classify:
+                rates = np.clip(np.sum(problem.targets * shares, axis=1), 1e-6, 1 - 1e-6)
+                weights[:, d] = np.log(rates if n_outputs > 1 else rates / (1 - rates))
+            else:
+                weights[:, d] = np.sum((problem.targets - self.state.scores) * shares)
+            self.state.scores[:] += weights[:, d:] * problem.ones
         self.loss = self.advance(0.0, 0.0)
 
     def advance(self, h: float, tolerance: float, push: np.ndarray = _NO_PUSH) -> float:

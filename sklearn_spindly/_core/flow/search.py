@@ -34,7 +34,7 @@ def trace(folds: list[Fold], link: Link) -> Trace:
     steps, losses = [0.0], [list(map(_held_out_loss, flows, folds))]
     weights = np.array([flow.state.weights for flow in flows], np.float32)
     best, stale = 0, 0
-    lowest = marked = shares @ losses[0]
+    lowest = marked = untrained = shares @ losses[0]
     start = training = shares @ [flow.loss for flow in flows]
     for h in time_steps(flows):
         before, training = training, shares @ [flow.advance(h, TOLERANCE) for flow in flows]
@@ -50,7 +50,7 @@ def trace(folds: list[Fold], link: Link) -> Trace:
         elif made_progress(start, before, training):
             stale += 1 + (pooled > 1.15 * lowest)
         # Collinear data makes long paths, on which the error has bumps before its minimum.
-        if stale >= max(PATIENCE, len(steps) // 4) or training < 0.003 * pooled:
+        if stale >= max(PATIENCE, len(steps) // 4) or training * untrained < 0.003 * pooled * start:
             break
     return Trace(np.array(steps), np.array(losses), best, float(lowest), weights)
 
