@@ -171,5 +171,6 @@ def evaluator(options):
         Client(cluster),
         parallel_config(backend="dask"),
     ):
+        sweep(None, 8)  # so that the workers have imported the package
         on_dask = sweep(None, n_draws)
     row("The same on two Dask workers", on_dask, "one job", serial / on_dask)
