@@ -165,3 +165,16 @@ def test_a_weight_pushed_down_for_a_million_rows_comes_back(half_life, rows_to_r
     assert model.coef_[0] < 0.01
     X = X[:rows_to_recover]
     assert_allclose(model.partial_fit(X, X @ [1, 1]).coef_, 1, atol=0.1)
+
+
+@over(ONLINE)
+def test_a_longer_stream_needs_no_more_memory(kind):
+    X, y = data(kind, noise=0.5)
+
+    def stream(n_batches):
+        model = make(kind)
+        for _ in range(n_batches):
+            feed(model, X, y)
+
+    # Python's free lists fill up by a few kilobytes; one byte kept for each row would be 90.
+    assert peak_bytes(lambda: stream(500)) - peak_bytes(lambda: stream(50)) < 2**14
