@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 
+import dask
 import numpy as np
 from distributed import Client, LocalCluster
 from joblib import parallel_config
@@ -165,6 +166,7 @@ def evaluator(options):
     parallel = sweep(2, n_draws)
     row(f"A sweep of {n_draws} draws, n_jobs=2", parallel, "one job", serial / parallel)
     with (
+        dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}),
         LocalCluster(
             n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
         ) as cluster,
