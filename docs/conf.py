@@ -37,4 +37,7 @@ html_title = project
 html_static_path = ["_static"]
 html_show_sourcelink = False
 html_sidebars = {page: [] for page in ("quick_start", "theory", "benchmarks", "limits")}
-html_theme_options = {"header_links_before_dropdown": 7}
+html_theme_options = {
+    "header_links_before_dropdown": 7,
+    "secondary_sidebar_items": {"**": ["page-toc"], "benchmarks": []},  # its tables are wide
+}
