@@ -1,6 +1,8 @@
 """Failures, batches, pickles and threads leave the model as it should be."""
 
+import gc
 import pickle
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
@@ -170,11 +172,12 @@ def test_a_weight_pushed_down_for_a_million_rows_comes_back(half_life, rows_to_r
 @over(ONLINE)
 def test_a_longer_stream_needs_no_more_memory(kind):
     X, y = data(kind, noise=0.5)
-
-    def stream(n_batches):
-        model = make(kind)
+    model, held = feed(make(kind), X, y), []
+    tracemalloc.start()
+    for n_batches in (50, 450):
         for _ in range(n_batches):
             feed(model, X, y)
-
-    # Python's free lists fill up by a few kilobytes; one byte kept for each row would be 90.
-    assert peak_bytes(lambda: stream(500)) - peak_bytes(lambda: stream(50)) < 2**14
+        gc.collect()  # which also empties Python's free lists
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert held[1] - held[0] < 450 * 8  # less than one pointer a batch
