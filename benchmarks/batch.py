@@ -1,4 +1,4 @@
-"""The cross-validated estimators beside their peers: error, time, size and feature recovery."""
+"""The cross-validated estimators beside their peers: error, time and size."""
 
 import tracemalloc
 from functools import partial
@@ -9,118 +9,120 @@ from batch_methods import classification_peers, in_process, raw, regression_peer
 from report import geometric_mean, heading, row
 from scipy import sparse
 from sklearn.linear_model import LassoCV, SGDRegressor
-from sklearn.metrics import f1_score, log_loss, mean_squared_error
+from sklearn.metrics import log_loss, mean_squared_error
 
 from sklearn_spindly import SpindlyClassifierCV, SpindlyRegressor, SpindlyRegressorCV
 
+FASTEST_LASSOS = ["glmnet", "adelie"]
+
 
 def measure(method, splits, metric):
-    """Mean held-out error and median seconds."""
+    """Mean held-out error, median seconds, and whether any fit warned."""
+    if not method:
+        return np.nan, np.nan, False
     results = method(splits)
-    errors = [metric(split[3], result[0]) for split, result in zip(splits, results, strict=True)]
-    return float(np.mean(errors)), float(np.median([result[1] for result in results]))
+    errors = [
+        metric(split[3], each.predictions) for split, each in zip(splits, results, strict=True)
+    ]
+    seconds = np.median([each.seconds for each in results])
+    return float(np.mean(errors)), float(seconds), any(each.warned for each in results)
+
+
+def ours_on(estimator, splits, metric):
+    raw(estimator)(splits[:1])  # compile
+    return measure(raw(estimator), splits, metric)
+
+
+def marked(ratio, warned):
+    return f"{ratio:.3g}*" if warned else ratio
 
 
 def compare(title, problems, estimator, peers_for, metric, n_splits):
-    ours, rows = raw(estimator), []
+    results = {}
     for name, make in problems.items():
         splits = [make(seed) for seed in range(n_splits)]
-        peers = peers_for(splits[0])
-        if not rows:
-            columns = [f"{peer} error" for peer in peers] + [f"{peer} time" for peer in peers]
-            heading(title, "Data", "Our ms", "Our error", *columns)
-        ours(splits[:1])  # compile
-        error, time = measure(ours, splits, metric)
-        theirs = [measure(p, splits, metric) if p else (np.nan, np.nan) for p in peers.values()]
-        errors, times = np.transpose(theirs)
-        best = np.nanmin(errors)
-        rows.append([error / best, *errors / best, *times / time])
-        row(name, 1e3 * time, *rows[-1])
-    if rows:
-        row("**Geometric mean**", "", *map(geometric_mean, np.transpose(rows)))
+        peers = peers_for(*splits[0][:2])
+        theirs = [measure(peer, splits, metric) for peer in peers.values()]
+        results[name] = np.transpose([ours_on(estimator, splits, metric), *theirs])
+    if not results:
+        return
+    errors, times, warned = np.moveaxis(list(results.values()), 1, 0)
+    errors /= np.fmin.reduce(errors[:, 1:], axis=1, keepdims=True)
+    heading(f"{title}: error over the best peer's", "Data", "Ours", *peers)
+    for name, ratios, flags in zip(results, errors, warned, strict=True):
+        row(name, *map(marked, ratios, flags))
+    row("**Geometric mean**", *map(geometric_mean, errors.T))
+
+    speeds, lassos = times[:, 1:] / times[:, :1], np.isin(list(peers), FASTEST_LASSOS)
+    speeds = np.column_stack([np.fmin.reduce(speeds[:, lassos], axis=1), speeds])
+    heading(f"{title}: speed over each peer", "Data", "Our ms", "Fastest lasso", *peers)
+    for name, seconds, ratios in zip(results, times[:, 0], speeds, strict=True):
+        row(name, 1e3 * seconds, *ratios)
+    row("**Geometric mean**", "", *map(geometric_mean, speeds.T))
 
 
 def regression(options):
-    def peers_for(split):
-        peers = regression_peers(options.peer_python)
-        if sparse.issparse(split[0]):  # these two take many minutes a split
-            peers |= dict.fromkeys(peers.keys() & {"abess", "ElasticNetCV"})
-        return peers
+    def peers_for(X, y):
+        return regression_peers(options, X)
 
     problems = table_data.real(options.data, table_data.REGRESSION) | table_data.synthetic()
-    title = "SpindlyRegressorCV: error over the best peer's, time over ours"
-    compare(title, problems, SpindlyRegressorCV(), peers_for, mean_squared_error, 6)
+    compare("SpindlyRegressorCV", problems, SpindlyRegressorCV(), peers_for, mean_squared_error, 6)
 
 
 def classification(options):
-    def peers_for(split):
-        return classification_peers(len(set(split[1])))
+    def peers_for(X, y):
+        return classification_peers(options, len(set(y)))
 
     problems = table_data.real(options.data, table_data.CLASSIFICATION)
-    title = "SpindlyClassifierCV: log loss over the best peer's, time over ours"
-    compare(title, problems, SpindlyClassifierCV(), peers_for, log_loss, 8)
+    compare("SpindlyClassifierCV", problems, SpindlyClassifierCV(), peers_for, log_loss, 8)
 
 
-def recovery(options):
-    heading(
-        "Planted features: mean F1 over 10 draws",
-        "Rows × columns",
-        "Planted",
-        "SNR",
-        "Ours",
-        "LassoCV",
-    )
-    for n, d, k, snr in [
-        (100, 1000, 5, 5),
-        (100, 5000, 5, 10),
-        (150, 2000, 8, 5),
-        (200, 5000, 10, 5),
-        (100, 1000, 10, 10),
-    ]:
-        scores = []
-        for seed in range(10):
-            X, y, _, _, weights = table_data.planted(
-                n, d, np.linspace(1, 2, k), snr, seed, n_test=0
-            )
-            models = SpindlyRegressorCV(selection="sparse"), LassoCV(cv=5, max_iter=5000)
-            scores.append([f1_score(weights != 0, m.fit(X, y).coef_ != 0) for m in models])
-        row(f"{n} × {d:,}", k, snr, *np.mean(scores, axis=0))
+def tall(options):
+    heading("Tall tables", "Data", "Our seconds", "Peer", "Our error over its", "Speed")
+    for name, (make, classify) in table_data.tall().items():
+        splits = [table_data.split(*make(), classify, 0)]
+        if classify:
+            estimator, metric, peer_name = SpindlyClassifierCV(), log_loss, "LogisticRegressionCV"
+            peer = classification_peers(options, 2)["L2"]
+        else:
+            estimator, metric, peer_name = SpindlyRegressorCV(), mean_squared_error, "LassoCV"
+            peer = partial(in_process, LassoCV())
+        error, seconds, _ = ours_on(estimator, splits, metric)
+        its_error, its_seconds, warned = measure(peer, splits, metric)
+        row(name, seconds, peer_name, marked(error / its_error, warned), its_seconds / seconds)
 
 
 def scale(options):
-    peers = regression_peers(options.peer_python)
-    peers = {name: peers[name] for name in ("LassoCV", "adelie") if name in peers}
-    columns = [f"{peer} {what}" for peer in peers for what in ("error", "time")]
+    columns = [f"{peer} {what}" for peer in FASTEST_LASSOS for what in ("error", "time")]
     heading("Large fits: peers over ours", "Data", "Our seconds", "Memory / X", *columns)
-    ours = raw(SpindlyRegressorCV())
     for name, make in table_data.large().items():
         splits = [make()]
         X = splits[0][0]
+        own = np.array(ours_on(SpindlyRegressorCV(), splits, mean_squared_error)[:2])
         tracemalloc.start()
-        path = SpindlyRegressorCV().fit(*splits[0][:2]).coef_path_
-        peak = tracemalloc.get_traced_memory()[1] - path.nbytes
+        model = SpindlyRegressorCV().fit(*splits[0][:2])
+        kept, peak = tracemalloc.get_traced_memory()
         tracemalloc.stop()
+        del model
         size = X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
-        own = np.array(measure(ours, splits, mean_squared_error))
-        theirs = [measure(peer, splits, mean_squared_error) / own for peer in peers.values()]
-        row(name, own[1], peak / size, *np.ravel(theirs))
+        peers = [regression_peers(options, X)[peer] for peer in FASTEST_LASSOS]
+        theirs = [measure(peer, splits, mean_squared_error)[:2] / own for peer in peers]
+        row(name, own[1], (peak - kept) / size, *np.ravel(theirs))
 
 
 def untuned(options):
-    """The online regressor on raw tables, against SGD with the scaler that it needs."""
+    """The online regressor on raw tables, against SGD with a scaler and its best rate."""
     problems = table_data.real(options.data, table_data.REGRESSION)
     if problems:
-        heading(
-            "SpindlyRegressor on raw tables: held-out error over the variance",
-            "Data",
-            "Ours",
-            "StandardScaler + SGDRegressor",
-        )
+        title = "SpindlyRegressor on raw tables: held-out error over the variance"
+        heading(title, "Data", "Ours", "StandardScaler + SGDRegressor, tuned")
     for name, make in problems.items():
-        splits = [make(seed) for seed in range(12)]
+        splits = [make(seed) for seed in range(6)]
         variance = np.mean([split[3].var() for split in splits])
-        methods = (
-            raw(SpindlyRegressor(random_state=0)),
-            partial(in_process, SGDRegressor(random_state=0)),
-        )
-        row(name, *[measure(each, splits, mean_squared_error)[0] / variance for each in methods])
+        rates = np.array([0.01, 0.1, 1]) / splits[0][0].shape[1]
+        methods = [raw(SpindlyRegressor(random_state=0))]
+        methods += [partial(in_process, SGDRegressor(eta0=rate, random_state=0)) for rate in rates]
+        ours, *theirs = [
+            measure(each, splits, mean_squared_error)[0] / variance for each in methods
+        ]
+        row(name, ours, min(theirs))

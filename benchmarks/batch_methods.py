@@ -1,4 +1,4 @@
-"""The batch methods under comparison. Each maps splits to (test predictions, fit seconds) pairs."""
+"""The batch methods under comparison. Each maps a list of splits to a list of results."""
 
 import subprocess
 import tempfile
@@ -6,13 +6,25 @@ import time
 import warnings
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import clone, is_classifier
-from sklearn.linear_model import ElasticNetCV, LassoCV, LogisticRegressionCV, RidgeCV
+from scipy import io, sparse
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.linear_model import ElasticNetCV, LassoCV, LassoLarsCV, LogisticRegressionCV, RidgeCV
+from sklearn.model_selection import KFold
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import StandardScaler
+
+HERE = Path(__file__).parent
+LARGE = 10**6  # cells, from which scikit-learn's lasso solvers take minutes a split
+
+
+class Result(NamedTuple):
+    predictions: np.ndarray
+    seconds: float
+    warned: bool
 
 
 def standardised(split):
@@ -22,53 +34,104 @@ def standardised(split):
     return scaler.transform(X), y, scaler.transform(X_test), y_test
 
 
+def densified(split):
+    X, y, X_test, y_test = split
+    if sparse.issparse(X):
+        X, X_test = X.toarray(), X_test.toarray()
+    return standardised((X, y, X_test, y_test))
+
+
 def in_process(estimator, splits, prepare=standardised):
     results = []
     for X, y, X_test, _ in map(prepare, splits):
-        model, start = clone(estimator), time.perf_counter()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore" if prepare is standardised else "default")
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            model, start = clone(estimator), time.perf_counter()
             model.fit(X, y)
-        seconds = time.perf_counter() - start
+            seconds = time.perf_counter() - start
+            while isinstance(model, LassoCV | ElasticNetCV) and ends_too_soon(model):
+                model.set_params(eps=model.eps / 100, alphas=model.alphas + 20).fit(X, y)
         predict = model.predict_proba if is_classifier(model) else model.predict
-        results.append((predict(X_test), seconds))
+        results.append(Result(predict(X_test), seconds, bool(caught)))
     return results
+
+
+def ends_too_soon(model):
+    return model.eps > 2e-6 and model.alpha_ in model.alphas_[..., -1].ravel()
 
 
 def raw(estimator):
     return partial(in_process, estimator, prepare=tuple)
 
 
-def outside(python, method, splits):
+def outside(command, splits):
+    """Run a program on a folder of splits, as raw doubles or Matrix Market files."""
     with tempfile.TemporaryDirectory() as root:
         folders = [Path(root, str(i)) for i in range(len(splits))]
-        for folder, split in zip(folders, map(standardised, splits), strict=True):
+        for folder, (X, y, X_test, _) in zip(folders, map(standardised, splits), strict=True):
             folder.mkdir()
-            for name, array in zip(("X", "y", "X_test"), split, strict=False):
-                (sparse.save_npz if sparse.issparse(array) else np.save)(folder / name, array)
-        script = Path(__file__).with_name("outside_peers.py")
-        subprocess.run([python, script, method, root], check=True)
-        results = [np.load(folder / "result.npz") for folder in folders]
-        return [(result["predictions"], float(result["seconds"])) for result in results]
+            y = y if y.dtype.kind == "f" else np.unique(y, return_inverse=True)[1]
+            for name, array in {"X": X, "y": y, "X_test": X_test, "width": X.shape[1]}.items():
+                if sparse.issparse(array):
+                    io.mmwrite(folder / f"{name}.mtx", array)
+                else:
+                    np.asarray(array, float).tofile(folder / name)
+        subprocess.run([*command, root], check=True)
+        results = [np.fromfile(folder / "result") for folder in folders]
+    return [
+        Result(result[2:].reshape(-1, len(split[3])).T.squeeze(), result[0], bool(result[1]))
+        for result, split in zip(results, splits, strict=True)
+    ]
 
 
-def regression_peers(peer_python):
-    peers = {
-        "LassoCV": partial(in_process, LassoCV(cv=5)),
-        "ElasticNetCV": partial(in_process, ElasticNetCV(cv=5)),
-        "RidgeCV": partial(in_process, RidgeCV(np.logspace(-6, 6, 49))),
+class PLSCV(BaseEstimator):
+    """Partial least squares. One fit a fold gives the errors of every number of components."""
+
+    def fit(self, X, y):
+        most = min(30, X.shape[1], len(y) // 2)
+        errors = np.zeros(most)
+        for train, test in KFold(5).split(X):
+            model = PLSRegression(most, scale=False).fit(X[train], y[train])
+            predictions = np.cumsum(model.transform(X[test]) * model.y_loadings_, axis=1)
+            errors += np.sum((predictions + y[train].mean() - y[test, None]) ** 2, axis=0)
+        self.model_ = PLSRegression(errors.argmin() + 1, scale=False).fit(X, y)
+        return self
+
+    def predict(self, X):
+        return self.model_.predict(X)
+
+
+def glmnet(options, family):
+    return options.rscript and partial(outside, [options.rscript, HERE / "glmnet.R", family])
+
+
+def regression_peers(options, X):
+    """None stands for a peer that is not installed, or would take too long."""
+    python, small = options.peer_python, X.shape[0] * X.shape[1] < LARGE
+    script, path = (
+        [python, HERE / "outside_peers.py"],
+        {"alphas": 20, "eps": 1e-2, "max_iter": 3000},
+    )
+    return {
+        "glmnet": glmnet(options, "gaussian"),
+        "adelie": python and partial(outside, [*script, "adelie"]),
+        "LassoCV": small and partial(in_process, LassoCV(**path)),
+        "LassoLarsCV": small and partial(in_process, LassoLarsCV()),
+        "ElasticNetCV": small
+        and partial(in_process, ElasticNetCV(l1_ratio=[0.1, 0.5, 0.9], **path)),
+        "RidgeCV": partial(in_process, RidgeCV(np.logspace(-6, 6, 49)), prepare=densified),
+        "PLS": partial(in_process, PLSCV(), prepare=densified),
+        "abess": python and not sparse.issparse(X) and partial(outside, [*script, "abess"]),
     }
-    if peer_python:
-        peers |= {name: partial(outside, peer_python, name) for name in ("adelie", "abess")}
-    return peers
 
 
-def classification_peers(n_classes):
+def classification_peers(options, n_classes):
     search = partial(
         LogisticRegressionCV, cv=5, scoring="neg_log_loss", use_legacy_attributes=False
     )
     lasso = search(l1_ratios=[1], solver="liblinear", random_state=0)
     return {
+        "glmnet": glmnet(options, "binomial" if n_classes == 2 else "multinomial"),
         # liblinear, far faster than saga here, takes two classes at a time.
         "L1": partial(in_process, lasso if n_classes == 2 else OneVsRestClassifier(lasso)),
         "L2": partial(in_process, search(l1_ratios=[0])),

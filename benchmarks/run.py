@@ -1,6 +1,6 @@
 """Print our estimators beside their peers, as ratios measured in one run on one thread.
 
-python benchmarks/run.py [SECTION ...] [--data FOLDER] [--peer-python PYTHON]
+python benchmarks/run.py [SECTION ...] [--data FOLDER] [--peer-python PYTHON] [--rscript RSCRIPT]
 """
 
 import argparse
@@ -11,6 +11,8 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 
 import batch  # noqa: E402
 import interfaces  # noqa: E402
+import real_tables  # noqa: E402
+import recovery  # noqa: E402
 import speed  # noqa: E402
 import streams  # noqa: E402
 
@@ -23,7 +25,9 @@ SECTIONS = {
     "untuned": batch.untuned,
     "regression": batch.regression,
     "classification": batch.classification,
-    "recovery": batch.recovery,
+    "tables": real_tables.ordinary_tables,
+    "tall": batch.tall,
+    "recovery": recovery.recovery,
     "scale": batch.scale,
     "evaluator": speed.evaluator,
     "estimators": interfaces.estimators,
@@ -35,6 +39,7 @@ if __name__ == "__main__":
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; default all")
     parser.add_argument("--data", help="a folder of real data sets; see docs/benchmarks.md")
     parser.add_argument("--peer-python", help="a Python that has adelie and abess")
+    parser.add_argument("--rscript", help="an Rscript that has glmnet")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"unknown sections {sorted(unknown)}")

@@ -52,27 +52,30 @@ def one_pass(options):
     row("**Geometric mean**", "", "", "", geometric_mean(ratios))
 
 
-def rows_to_recover(losses, change):
-    level = 2 * losses[change - 1000 : change].mean()
-    recovered = np.convolve(losses[change:], np.ones(WINDOW) / WINDOW, "valid") <= level
-    return (
-        f"{recovered.argmax() + WINDOW:,}" if recovered.any() else f"over {len(losses) - change:,}"
-    )
+def recovery(losses, change):
+    """The rows until the loss is back within twice its level before the change, and that level."""
+    level = losses[change - 1000 : change].mean()
+    recovered = np.convolve(losses[change:], np.ones(WINDOW) / WINDOW, "valid") <= 2 * level
+    return (recovered.argmax() if recovered.any() else len(recovered)) + WINDOW, level
+
+
+def our_losses(X, y, half_life):
+    model, losses = SpindlyRegressor(half_life=half_life).partial_fit(X[:0], y[:0]), []
+    for x, target in zip(X[:, None], y[:, None], strict=True):
+        losses.append((model.predict(x) - target).item() ** 2)
+        model.partial_fit(x, target)
+    return np.array(losses)
 
 
 def drift(options):
-    title = "Drift: rows until the loss is back within twice its earlier level"
-    heading(title, "Stream", "half_life=200", "half_life=1000", "Vowpal Wabbit", "--coin")
+    title = "Drift: rows until the loss is back within twice its earlier level (and that level)"
+    steady = [f"--power_t 0 -l {rate}" for rate in (0.5, 0.1, 0.02)]
+    heading(title, "Stream", "half_life=200", "half_life=1000", "Vowpal Wabbit", "--coin", *steady)
     rng, change = np.random.default_rng(0), 5000
     for d, n_weights in [(100, 5), (1000, 5), (50, 25)]:
         parts = [stream_data.gaussian(rng, n, d, n_weights) for n in (change, 10_000)]
         X, y = map(np.concatenate, zip(*parts, strict=True))
-        curves = []
-        for half_life in (200, 1000):
-            model, losses = SpindlyRegressor(half_life=half_life).partial_fit(X[:0], y[:0]), []
-            for x, target in zip(X[:, None], y[:, None], strict=True):
-                losses.append((model.predict(x) - target).item() ** 2)
-                model.partial_fit(x, target)
-            curves.append(np.array(losses))
-        curves += [wabbit_losses(X, y, False, mode) for mode in MODES]
-        row(f"{n_weights} of {d} weights", *[rows_to_recover(curve, change) for curve in curves])
+        curves = [our_losses(X, y, half_life) for half_life in (200, 1000)]
+        curves += [wabbit_losses(X, y, False, mode) for mode in [*MODES, *steady]]
+        cells = ["{:,} ({:.3f})".format(*recovery(curve, change)) for curve in curves]
+        row(f"{n_weights} of {d} weights", *cells)

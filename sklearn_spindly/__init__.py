@@ -1,6 +1,7 @@
 """Spindly networks and multiplicative updates as scikit-learn estimators."""
 
 from . import bounds, datasets, diagnostics, embeddings, evaluation, plot  # noqa: F401
+from ._estimators.base import _blank  # noqa: F401
 from ._estimators.eg import EGRegressor
 from ._estimators.egu import EGURegressor
 from ._estimators.gd import GDLinearNeuron
@@ -29,7 +30,3 @@ __all__ = [
     "SpindlyRegressorCV",
     "TwoLayerLinearGD",
 ]
-
-# Pickles name a class by its module, and the private modules may move.
-for _name in [*__all__, "spindly_path"]:
-    globals()[_name].__module__ = __name__

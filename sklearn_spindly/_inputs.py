@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn import config_context
 from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.validation import validate_data
 
 from ._core.rows import MALFORMED, SOUND, as_rows, find_defect
+from ._frames import check_same_labels, other_labels, refuse_dates
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _CSR = (sparse.csr_array, sparse.csr_matrix)
@@ -25,11 +27,17 @@ def check_features(estimator: Any, X: Any, reset: bool, min_rows: int = 1) -> An
     """
     matrix = as_matrix(X, min_rows)
     known = estimator.__dict__
+    if reset:
+        known.pop("_column_labels", None)
     if matrix is X and "feature_names_in_" not in known:  # no names on either side
         if reset:
             estimator.n_features_in_ = X.shape[1]
         if X.shape[1] == known["n_features_in_"]:
             return X
+    if not reset:
+        check_same_labels(X, known.get("_column_labels"), known.get("feature_names_in_"))
+    elif (labels := other_labels(X)) is not None:
+        known["_column_labels"] = labels
     validate_data(
         estimator, X if hasattr(X, "columns") else matrix, reset=reset, skip_check_array=True
     )
@@ -52,6 +60,7 @@ def as_matrix(X: Any, min_rows: int = 1) -> Any:
         X = X.astype(X.dtype if X.dtype in _FLOATS else np.result_type(X.dtype, float), copy=True)
         X = X.tocsr()
         X.sum_duplicates()
+    refuse_dates(X)
     try:
         X = check_array(
             X,
@@ -95,7 +104,8 @@ def _sparse_defect(X: Any) -> int | None:
 
 
 def check_finite(X: Any) -> None:
-    with np.errstate(all="ignore"):
+    """Even under scikit-learn's assume_finite, as a NaN would silently cost its column."""
+    with np.errstate(all="ignore"), config_context(assume_finite=False):
         assert_all_finite(X, input_name="X")
 
 

@@ -69,11 +69,6 @@ def fit_each_target(estimator: Any, X: Any, Y: Matrix, seed: int) -> Iterator[An
         yield seeded(estimator, seed).fit(X, Y[:, group])
 
 
-def take_rows(X: Any, rows: Any) -> Any:
-    """Select rows by position from an array, a sparse matrix or a data frame."""
-    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
-
-
 def predict_untrained(estimator: Any, X: Any) -> Matrix:
     """Return, as one column, what the starting weights predict: 0 unless the estimator says."""
     if hasattr(estimator, "predict_untrained"):

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
+from ._frames import refuse_dates
+
 
 def check_sizes(name: str, sizes: ArrayLike) -> NDArray[np.int64]:
     """Return counts of training rows, of any shape, as signed integers."""
@@ -30,6 +32,7 @@ def check_labels(name: str, labels: ArrayLike) -> NDArray[np.float64]:
 def check_pair(X: Any, Y: ArrayLike, name: str = "Y") -> tuple[Any, NDArray[np.float64]]:
     """Return rows and their label matrix. Data frames pass as they are, for pipelines' sake."""
     if not hasattr(X, "columns"):
+        refuse_dates(X)
         X = check_array(X, accept_sparse="csr", input_name="X")
     labels = check_labels(name, Y)
     if X.shape[0] != len(labels):

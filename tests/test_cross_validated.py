@@ -94,7 +94,8 @@ def test_the_records_describe_the_model(shape):
     model = SpindlyRegressorCV(cv=splits).fit(X, y)
     at = model.path_times_.tolist().index(model.time_)
     chosen = model.cv_errors_[model.init_scales_.tolist().index(model.init_scale_)]
-    shares = np.exp(-(chosen.mean(axis=1) / chosen[at].mean() - 1) / 0.04)
+    excess = chosen[: len(model.path_times_)].mean(axis=1) / chosen[at].mean() - 1
+    shares = np.exp(-excess.clip(0) / 0.04)
     assert_allclose(model.coef_, model.coef_path_ @ shares / shares.sum(), atol=1e-9)
     assert chosen[at].mean() == pytest.approx(min(e.mean(axis=1).min() for e in model.cv_errors_))
     assert_allclose(

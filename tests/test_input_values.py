@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from estimators import (
     ALL,
     ONLINE,
@@ -225,3 +226,14 @@ def test_one_corrupt_cell_does_not_cost_its_column(kind):
     corrupt = X.copy()
     corrupt[100, 1] = 1e300
     assert_fits(make(kind).fit(corrupt, y), X, y)
+
+
+@over(ALL)
+def test_nan_is_refused_even_if_scikit_learn_assumes_none(kind):
+    X, y = data(kind)
+    model = make(kind).fit(X, y)
+    X[7, 1] = np.nan
+    with sklearn.config_context(assume_finite=True):
+        for call in (model.predict, lambda X: model.fit(X, y)):
+            with pytest.raises(ValueError, match="NaN"):
+                call(X)

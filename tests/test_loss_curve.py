@@ -7,15 +7,19 @@ import sys
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
+import sklearn
 from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
+from packaging.version import parse as parse_version
 from scipy import sparse
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import LinearRegression, MultiTaskLasso, Ridge, SGDRegressor
+from sklearn.linear_model import LassoCV, LinearRegression, MultiTaskLasso, Ridge, SGDRegressor
 from sklearn.model_selection import learning_curve
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
@@ -304,3 +308,29 @@ print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 def test_bad_arguments_are_explained(changes, message):
     with pytest.raises(ValueError, match=message):
         loss_curve(**{"estimator": Ridge(), "problem": "hadamard"} | SMALL | changes)
+
+
+@pytest.mark.parametrize("estimator", [LassoCV(alphas=[0.1, 1]), KNeighborsRegressor()], ids=repr)
+def test_an_estimator_that_needs_five_rows(estimator):
+    options = {"n_features": 16, "n_draws": 2}
+    curve = loss_curve(estimator, "sign_flipped", **options)
+    assert curve.train_sizes.tolist() == [0, 6, 8, 10, 12, 14, 16]
+    assert np.isfinite(curve.mean).all()
+    with pytest.raises(ValueError, match=r"train_sizes.*works with 8"):
+        loss_curve(estimator, "sign_flipped", train_sizes=[2, 8], **options)
+
+
+@pytest.mark.skipif(parse_version(sklearn.__version__).release < (1, 7), reason="cannot index them")
+def test_a_pyarrow_table():
+    X = np.random.default_rng(0).standard_normal((20, 3))
+    curves = [
+        loss_curve(Ridge(), (rows, X[:, 0]), random_state=0)
+        for rows in (X, pa.table(list(X.T), names=list("abc")))
+    ]
+    assert_allclose(curves[1].mean, curves[0].mean)
+
+
+def test_a_progress_bar_on_the_multiprocessing_back_end(capsys):
+    with parallel_config(backend="multiprocessing"):
+        loss_curve(Ridge(), "hadamard", n_features=4, n_draws=3, n_jobs=2, verbose=True)
+    assert "3/3" in capsys.readouterr().err

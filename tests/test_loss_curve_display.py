@@ -84,3 +84,11 @@ def test_main_job_explains_bad_arguments(arguments, message, tmp_path, monkeypat
     with pytest.raises(SystemExit):
         main(arguments)
     assert message in capsys.readouterr().err
+
+
+def test_names_stay_in_the_legend_as_typed():
+    names, options = ["_mine", "$5_$10"], {"n_features": 4, "n_draws": 1}
+    first = LossCurveDisplay.from_estimator({names[0]: Ridge()}, "hadamard", **options)
+    LossCurveDisplay.from_estimator({names[1]: Ridge()}, "hadamard", ax=first.ax_, **options)
+    first.figure_.canvas.draw()
+    assert [text.get_text() for text in first.ax_.get_legend().get_texts()][:2] == names

@@ -55,3 +55,11 @@ def test_other_estimators_are_refused(display):
         display.from_estimator(SpindlyRegressorCV())
     with pytest.raises(ValueError, match="SpindlyRegressorCV"):
         display.from_estimator(Ridge().fit([[0], [1]], [0, 1]))
+
+
+def test_names_are_drawn_as_typed():
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    model = SpindlyClassifierCV().fit(X.add_suffix("_$10k_$20k"), y.map("$_{}_$".format))
+    display = PathDisplay.from_estimator(model)
+    display.figure_.canvas.draw()
+    assert display.labels_[0].get_text().endswith("_$10k_$20k")

@@ -42,11 +42,72 @@ def test_two_processes_compile_at_once_and_a_third_compiles_nothing(tmp_path):
     assert "saved" not in later
 
 
+def install(folder):
+    source, junk = Path(sklearn_spindly.__file__).parent, shutil.ignore_patterns("__pycache__")
+    return shutil.copytree(source, folder / "sklearn_spindly", ignore=junk)
+
+
+def upgrade(copy):
+    """A release in which exp is twice what it was."""
+    path = copy / "_core" / "elementary.py"
+    text = path.read_text().replace("(even + odd) *", "2 * (even + odd) *")
+    return f"import pathlib; pathlib.Path({str(path)!r}).write_text({text!r})"
+
+
+IMPORT = "from sklearn_spindly._core import jit\n"
+# The cheapest kernel that calls into another source file.
+PROBE = """
+from sklearn_spindly._core.elementary import exp
+def probe(x: float):
+    return exp(x)
+"""
+CALL = "\nfrom probe import probe; print('result', jit.Kernel(probe)(None, 0.0))"
+
+
+@pytest.fixture
+def run(tmp_path):
+    (tmp_path / "probe.py").write_text(PROBE)
+    settings = {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_DEBUG_CACHE": "1"}
+    return lambda code="", **more: output(start(IMPORT + code + CALL, tmp_path, **settings | more))
+
+
+def test_a_process_that_lives_through_an_upgrade_leaves_no_old_code(tmp_path, run):
+    assert "result 1.0" in run(upgrade(install(tmp_path)))
+    assert "result 2.0" in run()
+
+
+def test_an_upgraded_zip_runs_no_old_code(tmp_path, run):
+    copy = install(tmp_path / "source")
+    for expected in ("result 1.0", "result 2.0"):
+        archive = shutil.make_archive(tmp_path / "package", "zip", copy.parent)
+        assert expected in run(PYTHONPATH=archive)
+        exec(upgrade(copy))
+
+
+def test_each_processor_has_its_own_index(tmp_path, run):
+    run(), run(NUMBA_CPU_NAME="generic")
+    assert len(list(tmp_path.rglob("*.nbi"))) == 2
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_damaged_cache_is_replaced(tmp_path, run, suffix):
+    run()
+    (path,) = tmp_path.rglob(f"*.{suffix}")
+    content = path.read_bytes()
+    path.write_bytes(content[: len(content) // 2] + bytes(8) + content[len(content) // 2 + 8 :])
+    assert "data saved" in run()
+    assert "saved" not in run()
+    path.unlink()
+    path.mkdir()  # which can be neither read nor replaced
+    assert "result 1.0" in run()
+
+
+def test_kernels_still_run_when_the_user_disables_jit(run):
+    assert "result 1.0" in run(NUMBA_DISABLE_JIT="1")
+
+
 def test_an_install_with_nowhere_to_write(tmp_path):
-    copy = tmp_path / "sklearn_spindly"
-    shutil.copytree(
-        Path(sklearn_spindly.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__")
-    )
+    copy = install(tmp_path)
     # Permissions do not stop root, but a file in the place of each cache folder stops anyone.
     blocked = tmp_path / "home"
     for path in [blocked, *(init.with_name("__pycache__") for init in copy.rglob("__init__.py"))]:

@@ -76,3 +76,8 @@ def test_docstring_describes_every_parameter_and_attribute(kind):
         for name in [*model.get_params(), *fitted]
         if f"\n{name} : " not in inspect.getdoc(kind)
     ] == []
+
+
+@over(ALL)
+def test_the_source_can_be_inspected(kind):
+    assert f"class {kind.__name__}(" in inspect.getsource(kind)

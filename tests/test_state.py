@@ -28,7 +28,7 @@ from sklearn.exceptions import NotFittedError
 from test_input_containers import peak_bytes
 
 from sklearn_spindly import SpindlyRegressor, TwoLayerLinearGD
-from sklearn_spindly._core import epoch
+from sklearn_spindly._core import epoch, memory
 
 
 @over(ALL)
@@ -129,6 +129,14 @@ def test_threads_give_the_serial_result(kind):
     with ThreadPoolExecutor(3) as pool:
         threaded = list(pool.map(lambda problem: make(kind).fit(*problem), problems))
     assert list(map(snapshot, threaded)) == [snapshot(make(kind).fit(*p)) for p in problems]
+
+
+def test_arrays_for_kernels_keep_their_distance():
+    """Closer than four vectors, LLVM's overlap test would choose a loop that rounds otherwise."""
+    array = memory.zeros(3, 5)
+    before = array.ctypes.data - array.base.ctypes.data
+    assert array.ctypes.data % 64 == 0
+    assert min(before, array.base.nbytes - before - array.nbytes) >= 4 * 64
 
 
 @over(CROSS_VALIDATED)

@@ -20,7 +20,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_wine
 from sklearn.model_selection import KFold
 
-from sklearn_spindly import SpindlyClassifier
+from sklearn_spindly import SpindlyClassifier, SpindlyClassifierCV
 
 pytestmark = pytest.mark.filterwarnings("error")
 UNEVEN = np.random.default_rng(1).uniform(0.2, 3, 200)
@@ -137,3 +137,14 @@ def test_the_default_folds_shrink_to_fit(kind, y):
     assert model.cv_errors_[0].shape[1] <= len(y)
     if len(y) == 8:
         assert_fits(model, X, y)
+
+
+@over(CLASSIFIERS)
+def test_an_id_column_as_y_is_refused(kind):
+    with pytest.raises(ValueError, match="ID column"):
+        make(kind).fit(np.ones((40_000, 2)), np.arange(40_000))
+
+
+def test_too_many_classes_for_memory_are_refused():
+    with pytest.raises(ValueError, match="GiB"):
+        SpindlyClassifierCV().fit(np.ones((40_000, 2)), np.arange(40_000) // 2)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .anchor import NO_ANCHOR
+from .memory import zeros
 from .model import HEAD, TALLY, Model, output
 from .steppers.adaptive import Adaptive
 from .steppers.column_scales import WEIGHTS
@@ -37,12 +38,5 @@ def initial_state(stepper: Any, shape: tuple[int, int], average: bool, planar: b
     return state
 
 
-def aligned(height: int, width: int) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    memory = np.zeros(height * width + 8)
-    start = -memory.__array_interface__["data"][0] % 64 // 8
-    return memory[start : start + height * width].reshape(height, width)
-
-
 def new_table(height: int, n_features: int, planar: bool) -> np.ndarray:
-    return aligned(height, n_features) if planar else aligned(n_features, height).T
+    return zeros(height, n_features) if planar else zeros(n_features, height).T

@@ -1,23 +1,25 @@
-"""Compilation: the only file that touches numba's extension API.
+"""Compilation: with cache.py, the only file that touches numba's extension API.
 
 Rules, losses and row layouts are NamedTuples. Their methods are resolved at compile time from
 the class, so one loop is specialised for each combination and still hits numba's disk cache.
 """
 
+import contextlib
 import functools
-import hashlib
 import inspect
 import types
-from collections.abc import Callable, Hashable
-from pathlib import Path
+from collections.abc import Callable, Hashable, Iterator
 from typing import Annotated, Any, TypeVar
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing.templates import infer_getattr, make_overload_method_template
 from numba.extending import intrinsic, overload, register_jitable
+
+from . import cache
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -142,20 +144,27 @@ def _numba_type(value: Any, hint: Any) -> Any:
 
 @functools.cache
 def _compile(function: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:
-    # numba names a cache file after the function and checks only that function's own file for
-    # edits. A digest in the name gives each signature a file and covers every source file.
-    digest = hashlib.sha256(repr((signature, vars(numba.config)["BOUNDSCHECK"])).encode())
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(path.read_bytes())
     twin = types.FunctionType(function.__code__, function.__globals__)
-    twin.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:16]}"
-    options = {**_OPTIONS, "nogil": True, "no_cfunc_wrapper": True}
-    try:
-        dispatcher = numba.njit(cache=True, **options)(twin)
-    except RuntimeError:  # there is nowhere to write a cache
+    twin.__qualname__ = f"{function.__name__}_{cache.digest(signature)}"  # names the cache file
+    with _jit_enabled():
+        options = {**_OPTIONS, "nogil": True, "no_cfunc_wrapper": True}
         dispatcher = numba.njit(**options)(twin)
-    dispatcher.compile(signature)
+        dispatcher._cache = cache.cache_for(twin)
+        dispatcher.compile(signature)
     return functools.partial(dispatcher.overloads[signature].entry_point)
+
+
+@contextlib.contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """NUMBA_DISABLE_JIT is for debugging the user's own functions. Kernels have no Python form."""
+    settings = vars(numba.config)
+    with global_compiler_lock:
+        numba.config.reload_config()
+        disabled, settings["DISABLE_JIT"] = settings["DISABLE_JIT"], 0
+        try:
+            yield
+        finally:
+            settings["DISABLE_JIT"] = disabled
 
 
 @intrinsic

@@ -9,11 +9,13 @@ from scipy import sparse
 
 from . import anchor as anchors
 from . import averaging, epoch
-from .allocation import aligned, initial_state, new_table
+from .allocation import initial_state, new_table
 from .linear import Linear
 from .losses import Huber, Loss
+from .memory import zeros
 from .model import ManyHeads, Model, OneHead
 from .rows import SparseRow, Spread, as_rows, take_rows
+from .scales import ROUNDING
 from .steppers.adaptive import Adaptive
 from .steppers.column_scales import WEIGHTS, uncentre
 from .steppers.isotropic import Isotropic
@@ -196,6 +198,7 @@ class Learner:
         if self.anchored:
             stepper = self._anchored_stepper(rows, fresh, X.shape[1], dense)
         elif type(stepper) is Adaptive:
+            stepper = stepper._replace(rounding=ROUNDING[X.dtype.itemsize])
             self._make_room(X.shape[1] if dense else _longest_row(X), dense)
         table = table if dense else table.T
         arrays = table, self._outputs, self.tallies, self.layers, self._scratch
@@ -204,7 +207,7 @@ class Learner:
     def _make_room(self, width: int, dense: bool) -> None:
         height = self.stepper.n_scratch + (0 if dense else 1 + len(self.table))
         if self._scratch.shape[1] < width or len(self._scratch) < height:
-            self._scratch = aligned(height, 8 * (width // 8 + 1))
+            self._scratch = zeros(height, 8 * (width // 8 + 1))
 
     def _anchored_stepper(self, rows: Any, fresh: Any, n_columns: int, dense: bool) -> Isotropic:
         if fresh is not None and self.stepper.fit_intercept:

@@ -13,6 +13,8 @@ from .jit import inline, pinned
 FALSE_START = 16.1
 FIRST_JUMP = 100.0  # the first deviation counts as at most this many times the centre
 TINY = 1e-300
+# By the bytes in a float: values that differ by no more than this share are one value, rounded.
+ROUNDING = {8: 1e-13, 4: 1e-6}
 
 
 @inline
@@ -53,7 +55,14 @@ def blend(inverse: float, square: float, count: float, recency: float) -> float:
 
 @inline
 def track(
-    x: float, centre: float, inverse: float, count: float, recency: float, rate: float, limit: float
+    x: float,
+    centre: float,
+    inverse: float,
+    count: float,
+    recency: float,
+    rate: float,
+    limit: float,
+    rounding: float,
 ) -> tuple[float, float]:
     """Update a centre and an inverse root mean square deviation with the count-th value.
 
@@ -67,7 +76,7 @@ def track(
     deviation = clip(x - centre, -jump, jump)
     square = (deviation * inverse) ** 2
     blended = blend(inverse, clip(square, 0.0, limit), count, recency)
-    first = 1 / abs(deviation) if abs(deviation) > TINY else 0.0
+    first = 1 / abs(deviation) if abs(deviation) > max(TINY, rounding * abs(centre)) else 0.0
     centre += 0.0 if square > limit else deviation * rate
     return centre, blended if inverse > 0 else first
 
@@ -79,7 +88,7 @@ def observe_targets(model: Any, y: Any, window: float, surveying: bool, centred:
     for k in range(len(model.heads)):
         head = model.heads[k]
         head.centre, head.inverse_scale = track(
-            y[k], head.centre, head.inverse_scale, count, recency, rate, reach(count)
+            y[k], head.centre, head.inverse_scale, count, recency, rate, reach(count), 0.0
         )
         if centred and (head.inverse_scale == 0 or model.tally.steps == 0):
             head.intercept = head.pivot = head.shown_intercept = head.centre

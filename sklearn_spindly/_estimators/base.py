@@ -3,10 +3,11 @@
 import contextlib
 import functools
 import inspect
+import sys
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar, dataclass_transform
+from typing import Any, ClassVar, SupportsIndex, TypeVar, dataclass_transform
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -19,7 +20,8 @@ from .._params import check_param
 
 T = TypeVar("T")
 
-PICKLE_FORMAT = 1
+PICKLE_FORMAT = 2
+_PACKAGE = __name__.partition(".")[0]
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -66,21 +68,41 @@ class Estimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return "n_features_in_" in self.__dict__
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
+        """Pickle our own classes by their public names, since the private modules may move."""
+        name = type(self).__name__
+        if getattr(sys.modules[_PACKAGE], name, None) is type(self):
+            return _blank, (name,), self.__getstate__()
+        return super().__reduce_ex__(protocol)
+
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_format": PICKLE_FORMAT}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
-        if state.pop("_format") > PICKLE_FORMAT:
+        saved_format = state.pop("_format")
+        if saved_format > PICKLE_FORMAT:
             raise ValueError(
                 "This estimator was saved by a newer sklearn_spindly; upgrade to load it."
             )
+        if saved_format == 1:
+            self._migrate(state)
         super().__setstate__(state)
+
+    def _migrate(self, state: dict[str, Any]) -> None:
+        """Bring a state of pickle format 1 up to date, in place."""
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def _blank(name: str) -> Estimator:
+    return object.__new__(getattr(sys.modules[_PACKAGE], name))
+
+
+_blank.__module__ = _PACKAGE  # the one private name in a pickle
 
 
 @functools.cache

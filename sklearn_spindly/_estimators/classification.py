@@ -10,6 +10,8 @@ from sklearn.utils import column_or_1d
 from .._inputs import InputError, check_length, require_target
 from .._params import NON_NEGATIVE, check_param
 
+MOST_LONE_CLASSES = 200  # a small sample of many real classes has fewer
+
 CLASS_WEIGHT = """
 class_weight : dict, "balanced" or None, default=None
     A weight for each label, which multiplies `sample_weight`. "balanced" gives every class the
@@ -45,6 +47,17 @@ def check_labels(y: Any, n_rows: int, name: str = "y") -> np.ndarray:
     return labels
 
 
+def find_classes(labels: np.ndarray) -> np.ndarray:
+    classes, counts = np.unique(labels, return_counts=True)
+    alone = np.count_nonzero(counts == 1)
+    if alone > max(MOST_LONE_CLASSES, len(labels) / 2):
+        raise ValueError(
+            f"y has {len(classes):,} classes in {len(labels):,} rows, most with a single row. It "
+            "looks like an ID column or a regression target."
+        )
+    return classes
+
+
 class LinearClassifierMixin(ClassifierMixin):
     """Two classes have one score, for the second; more have one each."""
 
@@ -54,7 +67,7 @@ class LinearClassifierMixin(ClassifierMixin):
 
     def _find_classes(self, labels: np.ndarray, weights: Any) -> np.ndarray:
         """Set `classes_` from the rows that have weight, and number the rows' labels."""
-        self.classes_ = np.unique(labels if weights is None else labels[weights > 0])
+        self.classes_ = find_classes(labels if weights is None else labels[weights > 0])
         return np.searchsorted(self.classes_, labels).clip(max=len(self.classes_) - 1)
 
     def _n_scores(self) -> int:

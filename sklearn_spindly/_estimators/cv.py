@@ -1,20 +1,22 @@
 """Choosing the start and the stopping time of the flow by cross-validation."""
 
 from collections.abc import Iterable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from joblib import Parallel, delayed
 from sklearn import get_config
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.validation import check_is_fitted
 
-from .._core.flow import search, short_list
-from .._core.flow.design import Design, Fold
-from .._inputs import check_features, check_length, check_weights
+from .._core.flow import influence, search, short_list
+from .._core.flow.design import Design, Folds
+from .._frames import column_names
+from .._inputs import check_features, check_length, check_weights, drop_weightless
 from .._params import N_JOBS, SEED, VERBOSE, Range, check_memory, check_param
 from . import folds
 from .base import LinearEstimator, draw_seed, parameters
-from .flow_inputs import INIT_SCALE, link_for
+from .flow_inputs import INIT_SCALE, link_for, widen, without_empty_columns
 
 # Like subset selection, the elastic net and ridge. Positive weights start at their scale, not at
 # zero, so a large start would be a large bias.
@@ -23,9 +25,9 @@ SCALES = {False: (1e-18, 1e-2, 1e6), True: (1e-18, 1e-2, 1.0)}
 PARAMETERS = """
 selection : {"best", "sparse"}, default="best"
     "best" takes the start and time with the lowest cross-validated error, and averages the
-    weights over the times that come within a few per cent of it. "sparse" takes the fewest
-    features whose error is within one standard error of the lowest, and sets the other weights
-    to exactly zero.
+    weights over the times that come within a few per cent of it. "sparse" keeps only as many
+    features as each raise the held-out log-likelihood by 2, and sets the other weights to
+    exactly zero.
 init_scales : "auto" or list of float, default="auto"
     The starts to try; see `spindly_path`. "auto" tries 1e-18, 1e-2 and 1e6, and goes on to
     smaller ones while that clearly helps. Time needs no grid: each path runs until the
@@ -36,7 +38,8 @@ fit_intercept : bool, default=True
     Whether to fit an intercept.
 cv : int, splitter, iterable or None, default=None
     As in scikit-learn. None is 5 shuffled folds, stratified for classes, or fewer if there are
-    too few rows.
+    too few rows. Copies of a row stay in one fold, and for a short list a small table is split
+    up to four times.
 random_state : int, RandomState or None, default=0
     Seeds the default folds.
 n_jobs : int or None, default=None
@@ -51,8 +54,8 @@ init_scale_ : float
 time_ : float
     The chosen stopping time, at which the cross-validated error is lowest.
 selected_features_ : ndarray
-    The features with a non-zero weight, the most important first: names if X had them,
-    otherwise column numbers.
+    The features with a non-zero weight, the most important first: the column labels if X had
+    them, otherwise column numbers.
 selection_frequency_ : ndarray of shape (n_selected,)
     For each of `selected_features_`, the share of the folds that selected it too.
 feature_importances_ : ndarray of shape (n_features,)
@@ -65,9 +68,9 @@ times_ : list of ndarray of shape (n_times,)
     For each start, the times that were tried.
 cv_errors_ : list of ndarray of shape (n_times, n_folds)
     For each start, the held-out mean squared error or log loss. Its minimum is optimistic,
-    since the model was chosen on it.
+    since the model was chosen on it. NaN if there were too few rows to hold any out.
 path_times_ : ndarray of shape (n_times,)
-    The times of the chosen start.
+    The times of the chosen start, until its weights have grown well past the chosen ones.
 coef_path_ : ndarray of shape (n_features, n_times) or (n_classes, n_features, n_times)
     The weights along that path, fitted on all rows, before any are set to zero.
 n_features_in_ : int
@@ -75,6 +78,23 @@ n_features_in_ : int
 feature_names_in_ : ndarray of str
     The column names, if X had them.
 """
+
+
+class Request(NamedTuple):
+    X: Any
+    as_given: Any  # X, for a splitter that reads its index
+    params: dict  # for the splitter
+
+
+class Sample(NamedTuple):
+    """The rows that have weight, and the columns that are not empty."""
+
+    X: Any
+    y: np.ndarray
+    weights: np.ndarray
+    columns: np.ndarray
+    originals: np.ndarray
+    splits: list[folds.Split]
 
 
 @parameters
@@ -110,7 +130,7 @@ class FlowCV(LinearEstimator):
             for scale in list(self.init_scales) or [None]:
                 check_param("Each of init_scales", scale, INIT_SCALE)
 
-    def _fit_checked(self, X: Any, y: Any, weights: Any, split_params: dict) -> None:
+    def _fit_checked(self, request: Request, y: Any, weights: Any) -> None:
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
@@ -140,11 +160,12 @@ class FlowCV(LinearEstimator):
                 raise ValueError(
                     f"fit got {sorted(params)}, but cv is not a splitter that could use it."
                 )
-            X = check_features(self, X, True)
+            request = Request(check_features(self, X, True), X, params)
+            n_rows = request.X.shape[0]
             for name, values in params.items():
                 if values is not None:
-                    check_length(values, X.shape[0], name)
-            self._fit_checked(X, y, check_weights(sample_weight, X.shape[0]), params)
+                    check_length(values, n_rows, name)
+            self._fit_checked(request, y, check_weights(sample_weight, n_rows))
         return self
 
     def get_metadata_routing(self) -> MetadataRouter:
@@ -162,80 +183,108 @@ class FlowCV(LinearEstimator):
             )
         return router
 
-    def _splits(
-        self, X: Any, y: Any, kept: np.ndarray, codes: Any, params: dict
-    ) -> list[folds.Split]:
+    def _sample(self, request: Request, y: np.ndarray, weights: Any, classify: bool) -> Sample:
+        X, weights, kept = drop_weightless(request.X, weights)
+        codes, originals = y[kept] if classify else None, influence.originals(X, y[kept])
         if self.cv is None:
-            splits = folds.default_splits(len(y), codes, draw_seed(self.random_state))
+            splits = folds.default_splits(
+                originals, codes, draw_seed(self.random_state), self.selection == "sparse"
+            )
         else:
-            splits = folds.given_splits(self.cv, kept, X, y, codes is not None, params)
-        return folds.usable(splits, codes)
+            splits = folds.given_splits(self.cv, request.as_given, y, kept, codes, request.params)
+        X, self._columns = without_empty_columns(X)
+        return Sample(X, y[kept], weights, self._columns, originals, splits)
 
-    def _search(self, X: Any, targets: Any, weights: Any, classify: bool, splits: list) -> dict:
+    def _search(self, sample: Sample, targets: np.ndarray, classify: bool) -> dict:
         """The fitted attributes for one target."""
-        n_rows, n_features = X.shape
-        check_memory("The folds and the path", 4 * len(splits) + 40, len(targets), n_features)
-        design = Design(X, targets, weights, classify, self.fit_intercept)
-        cv_folds = design.folds(splits or [(np.arange(n_rows),) * 2])  # type: ignore[list-item]
+        X, _, weights, columns, originals, splits = sample
+        n_features = self.n_features_in_
+        check_memory("The folds and the path", 4 * len(splits) + 40, len(targets), len(columns))
+        check_memory("The fitted weights", len(targets) + 3, n_features)
+        restraint = influence.restraint(X, originals, influence.ROW_SHARE)
+        if not classify:
+            wild = influence.restraint(targets.reshape(-1, 1), originals, influence.TARGET_SHARE)
+            restraint = np.minimum(restraint, wild)
+        design = Design(X, targets, weights, classify, self.fit_intercept, restraint=restraint)
+        cv_folds = design.folds(splits or [(originals, originals)], originals)
         scales, traces = self._trace_scales(cv_folds, n_features)
+        links = [link_for(scale, n_features, self.positive) for scale in scales]
         if self.selection == "sparse":
-            chosen, size = short_list.shortest(cv_folds, traces)
+            chosen, size = short_list.shortest(cv_folds, links, traces)
         else:
-            chosen, size = _first_lowest([trace.lowest for trace in traces]), n_features
-        trace, link = traces[chosen], link_for(scales[chosen], n_features, self.positive)
+            chosen, size = _first_lowest([trace.cost for trace in traces]), len(columns)
+        trace, link = traces[chosen], links[chosen]
         best = trace.best if splits else min(trace.best, 1)  # nothing could be held out
-        blend = np.arange(len(trace.steps)) == best
+        steps = trace.steps[: search.length_in_use(trace)]
+        blend = np.arange(len(steps)) == best
         if splits and self.selection == "best":
             blend = search.near_best(trace, cv_folds)
         del cv_folds
-        path = search.follow(design.whole(), link, trace.steps)
+        whole = design.whole()
+        path = search.follow(whole, link, steps)
 
         variances, final = design.variances, np.einsum("t,tkj->kj", blend, path)
-        selected = short_list.ranking(final, variances)[:size]
-        final[:, :-1] *= np.isin(np.arange(n_features), selected)
-        votes = np.zeros(n_features)
+        if self.selection == "sparse":
+            final = short_list.cut(whole, link, path[best], size, trace.time)
+        selected = short_list.ranking(final, variances)
+        votes = np.zeros(len(columns))
         for fold_weights in trace.weights:
             votes[short_list.ranking(fold_weights, variances)[: len(selected)]] += 1
         importances = short_list.importances(final, variances)
         coef, intercept = design.in_user_units(final)
         coef_path = np.moveaxis(design.coefficients(path, in_place=True), 0, -1)
-        error_unit = 1.0 if classify else 2 * design.y_scale**2
+        error_unit = (1.0 if classify else 2 * design.y_scale**2) if splits else np.nan
+        names = column_names(self)
         return {
-            "coef_": coef,
+            "coef_": widen(coef, columns, n_features),
             "intercept_": intercept,
             "init_scale_": scales[chosen],
-            "time_": float(trace.steps.cumsum()[best]),
-            "selected_features_": getattr(self, "feature_names_in_", np.arange(n_features))[
-                selected
-            ],
+            "time_": float(steps.cumsum()[best]),
+            "selected_features_": columns[selected] if names is None else names[columns[selected]],
             "selection_frequency_": votes[selected] / len(trace.weights),
-            "feature_importances_": importances / (importances.sum() or 1.0),
-            "feature_scales_": design.spreads,
+            "feature_importances_": widen(
+                importances / (importances.sum() or 1.0), columns, n_features
+            ),
+            "feature_scales_": widen(design.spreads, columns, n_features),
             "init_scales_": np.array(scales),
             "times_": [trace.steps.cumsum() for trace in traces],
             "cv_errors_": [trace.losses * error_unit for trace in traces],
-            "path_times_": trace.steps.cumsum(),
-            "coef_path_": coef_path[0] if len(targets) == 1 else coef_path,
+            "path_times_": steps.cumsum(),
+            "_path": coef_path[0] if len(targets) == 1 else coef_path,
         }
 
-    def _trace_scales(self, cv_folds: list[Fold], n_features: int) -> tuple[list[float], list]:
+    def _trace_scales(self, cv_folds: Folds, n_features: int) -> tuple[list[float], list]:
         auto = isinstance(self.init_scales, str)
         scales = sorted(set(map(float, SCALES[self.positive] if auto else self.init_scales)))
+        links = [link_for(scale, n_features, self.positive) for scale in scales]
         traces = Parallel(self.n_jobs, prefer="threads", verbose=10 * self.verbose)(
-            delayed(search.trace)(cv_folds, link_for(scale, n_features, self.positive))
-            for scale in scales
+            delayed(search.trace)(cv_folds, link, to_the_end=link is links[-1]) for link in links
         )
         # A large start needs no such extension: 1e6 is already the linear limit.
-        while auto and scales[0] ** 2 in INIT_SCALE and _edge_is_clearly_best(traces):
+        while auto and scales[0] ** 2 in INIT_SCALE and _edge_is_clearly_best(traces, cv_folds):
             scales.insert(0, scales[0] ** 2)
-            traces.insert(0, search.trace(cv_folds, link_for(scales[0], n_features, self.positive)))
+            link = link_for(scales[0], n_features, self.positive)
+            traces.insert(0, search.trace(cv_folds, link, to_the_end=False))
         return scales, traces
 
+    @property
+    def coef_path_(self) -> Any:
+        """The weights along the chosen path."""
+        check_is_fitted(self)
+        if isinstance(self._path, list):
+            return [widen(path, self._columns, self.n_features_in_, -2) for path in self._path]
+        return widen(self._path, self._columns, self.n_features_in_, -2)
 
-def _edge_is_clearly_best(traces: list[search.Trace]) -> bool:
-    return 1e-9 < traces[0].lowest < 0.95 * min(trace.lowest for trace in traces[1:])
+    def _migrate(self, state: dict[str, Any]) -> None:
+        if "coef_path_" in state:
+            state.update(_path=state.pop("coef_path_"), _columns=np.arange(state["n_features_in_"]))
 
 
-def _first_lowest(losses: list[float]) -> int:
+def _edge_is_clearly_best(traces: list[search.Trace], folds: Folds) -> bool:
+    lowest = [folds.pool(trace.losses[trace.best], trace.losses[0]) for trace in traces]
+    return 1e-9 < lowest[0] < 0.95 * min(lowest[1:])
+
+
+def _first_lowest(costs: list[float]) -> int:
     """Ties within rounding go to the smaller start, so that rounding cannot decide."""
-    return int(np.argmax(np.array(losses) <= min(losses) * (1 + 1e-6) + 1e-12))
+    return int(np.argmax(np.array(costs) <= min(costs) + 1e-3))

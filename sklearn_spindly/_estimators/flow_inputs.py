@@ -1,18 +1,51 @@
 """What `spindly_path` and the cross-validated estimators both hand to the path solver."""
 
+from typing import Any
+
 import numpy as np
+from scipy import sparse
 
 from .._core.flow.link import Link
-from .._params import Range
+from .._params import Range, check_memory
 
 INIT_SCALE = Range(1e-100, 1e12)
 
 
 def indicators(codes: np.ndarray, n_classes: int) -> np.ndarray:
     """[output, row]. Two classes need only the second's."""
+    check_memory("The scores of each class and row, while fitting", 12, n_classes, len(codes))
     outputs = np.arange(n_classes) if n_classes > 2 else np.array([1])
     return (codes == outputs[:, None]).astype(float)
 
 
 def link_for(init_scale: float, n_features: int, positive: bool) -> Link:
     return Link(init_scale / n_features, bool(positive))
+
+
+def without_empty_columns(X: Any) -> tuple[Any, np.ndarray]:
+    """X without its columns of zeros if they are the majority, and the numbers of those kept."""
+    n, d = X.shape
+    if sparse.issparse(X):
+        used = np.zeros(d, bool)
+        used[X.indices[: X.nnz]] = True
+    else:
+        used = np.ones(d, bool) if 2 * np.count_nonzero(X[0]) > d else X.any(axis=0)
+    columns = np.flatnonzero(used)
+    if not 0 < 2 * len(columns) <= d:
+        return X, np.arange(d)
+    if not sparse.issparse(X):
+        return X.take(columns, axis=1), columns
+    indices = np.searchsorted(columns, X.indices[: X.nnz]).astype(X.indices.dtype)
+    return sparse.csr_array((X.data[: X.nnz], indices, X.indptr), (n, len(columns))), columns
+
+
+def widen(values: np.ndarray, columns: np.ndarray, n_features: int, axis: int = -1) -> np.ndarray:
+    """Put zeros in the places of the columns that were left out."""
+    if len(columns) == n_features:
+        return values
+    shape = list(values.shape)
+    shape[axis] = n_features
+    check_memory("The weights of all columns", *shape)
+    wide = np.zeros(shape)
+    np.moveaxis(wide, axis, 0)[columns] = np.moveaxis(values, axis, 0)
+    return wide

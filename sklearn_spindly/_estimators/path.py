@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from .._core.flow.design import Design
-from .._core.flow.path import Flow, accurate_path, time_steps
+from .._core.flow.path import Clock, Flow, accurate_path
 from .._inputs import as_matrix, check_magnitude, check_targets, check_weights, drop_weightless
 from .._params import Range, check_memory, check_param
-from .classification import check_labels
+from .classification import check_labels, find_classes
 from .flow_inputs import INIT_SCALE, indicators, link_for
 
 
@@ -89,8 +89,8 @@ def spindly_path(
         raise ValueError(f"y must have one column, as each target has its own path; got {y.shape}.")
     X, weights, kept = drop_weightless(X, check_weights(sample_weight, len(y)))
     if classify:
-        classes, codes = np.unique(y[kept], return_inverse=True)
-        targets = indicators(codes, len(classes))
+        classes = find_classes(y[kept])
+        targets = indicators(np.searchsorted(classes, y[kept]), len(classes))
     else:
         targets = y[kept].reshape(1, -1)
         check_magnitude(targets, "y")
@@ -100,7 +100,7 @@ def spindly_path(
 
     design = Design(X, targets, weights, classify, fit_intercept, standardize)
     flow = Flow(design.whole(), link_for(init_scale, X.shape[1], positive))
-    stops = accumulate(time_steps([flow]), initial=0.0) if times is None else times
+    stops = accumulate(Clock([flow]), initial=0.0) if times is None else times
     reached, path = zip(*accurate_path(flow, stops, step), strict=True)
     coefs, intercepts = (np.moveaxis(part, 0, -1) for part in design.in_user_units(np.array(path)))
     if len(targets) == 1:

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._inputs import check_magnitude, check_targets, drop_weightless
+from .._inputs import check_magnitude, check_targets
 from . import cv
 from .base import LinearRegressorMixin, fill_docstring, parameters
 from .classification import CLASS_WEIGHT, CLASSES, LinearClassifierMixin, check_labels
@@ -50,13 +50,11 @@ class SpindlyRegressorCV(LinearRegressorMixin, cv.FlowCV):
     array([  5,  50, 500])
     """
 
-    def _fit_checked(self, X: Any, y: Any, weights: Any, split_params: dict) -> None:
-        y = check_targets(y, X.shape[0])
-        X, weights, kept = drop_weightless(X, weights)
-        y, self._flat_y = y[kept], y.ndim == 1
+    def _fit_checked(self, request: cv.Request, y: Any, weights: Any) -> None:
+        sample = self._sample(request, check_targets(y, request.X.shape[0]), weights, False)
+        y, self._flat_y = sample.y, sample.y.ndim == 1
         check_magnitude(y, "y")
-        splits = self._splits(X, y, kept, None, split_params)
-        fits = [self._search(X, t[None], weights, False, splits) for t in y.reshape(len(y), -1).T]
+        fits = [self._search(sample, t[None].copy(), False) for t in y.reshape(len(y), -1).T]
         self._set_weights(
             *(np.concatenate([f.pop(name) for f in fits]) for name in ("coef_", "intercept_"))
         )
@@ -99,11 +97,7 @@ class SpindlyClassifierCV(LinearClassifierMixin, cv.FlowCV):
 
     _accepts: ClassVar[dict[str, tuple]] = {"class_weight": (None, "balanced", dict)}
 
-    def _fit_checked(self, X: Any, y: Any, weights: Any, split_params: dict) -> None:
-        codes = self._find_classes(check_labels(y, X.shape[0]), weights)
-        X, weights, kept = drop_weightless(X, self._weigh_classes(codes, weights))
-        codes = codes[kept]
-        splits = self._splits(X, codes, kept, codes, split_params)
-        self.__dict__.update(
-            self._search(X, indicators(codes, len(self.classes_)), weights, True, splits)
-        )
+    def _fit_checked(self, request: cv.Request, y: Any, weights: Any) -> None:
+        codes = self._find_classes(check_labels(y, request.X.shape[0]), weights)
+        sample = self._sample(request, codes, self._weigh_classes(codes, weights), True)
+        self.__dict__.update(self._search(sample, indicators(sample.y, len(self.classes_)), True))

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import svdvals
+from sklearn.utils import _safe_indexing
 
-from .._learners import as_columns, check_estimator, draw_seeds, fit_each_target, take_rows
+from .._learners import as_columns, check_estimator, draw_seeds, fit_each_target
 from .._params import Range, check_param
 from .._problem_checks import check_pair
 from ..bounds import svd_tail_lower_bound
@@ -89,7 +90,7 @@ def prediction_rank(
     check_param("rtol", rtol, Range(0, 1, strict=True))
     seen = np.arange(train_size)
     seed = draw_seeds(make_rng(random_state))
-    fits = fit_each_target(estimator, take_rows(rows, seen), labels[seen], seed)
+    fits = fit_each_target(estimator, _safe_indexing(rows, seen), labels[seen], seed)
     predictions = np.hstack([as_columns(fitted.predict(rows), fitted) for fitted in fits])
     singular_values = svdvals(predictions)
     rank = int(np.sum(singular_values > rtol * singular_values[0]))

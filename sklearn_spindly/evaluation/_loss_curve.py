@@ -1,17 +1,20 @@
 """The public entry point: check the request, spread the work, gather the curves."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.parallel import delayed
 from tqdm import tqdm
 
 from .._learners import Matrix, check_estimator, draw_seeds, has_independent_targets, learner_name
 from .._params import COUNT, N_JOBS, NON_NEGATIVE, VERBOSE, check_memory, check_param
 from .._problem_checks import check_sizes
+from .._progress import ParallelWithBar
 from ..datasets._sampling import Seed, make_rng
 from ._losses import LOSSES, Loss
 from ._lower_bound import lower_bound
@@ -64,7 +67,8 @@ def loss_curve(
     train_sizes : array-like of int, default=None
         Numbers of training rows. At 0 the prediction is the estimator's
         ``predict_untrained(X)`` if it has that method, and otherwise 0. None takes the
-        powers of two and the eighths of the number of rows.
+        powers of two and the eighths of the number of rows, less any that are too few for
+        the estimator.
     n_draws : int, default=20
         How often the problem, the training rows and the estimator's seed are drawn.
     sampling : str, default="without_replacement"
@@ -148,7 +152,20 @@ def loss_curve(
         online=online,
     )
     seeds = first_seeds + draw_seeds(rng, n_draws - 1, 4)
-    losses, tails = _run(protocol, seeds, n_jobs, bool(verbose))
+    try:
+        losses, tails = _run(protocol, seeds, n_jobs, bool(verbose))
+    except ValueError as error:
+        least = _least_workable_size(protocol, seeds[0])
+        if not np.any((sizes > 0) & (sizes < least)):
+            raise
+        if train_sizes is not None:
+            raise ValueError(
+                f"train_sizes holds too few rows for the estimator, which works with {least}. "
+                f"It said: {error}"
+            ) from error
+        requested = sizes[(sizes == 0) | (sizes >= least)]
+        protocol, order = replace(protocol, sizes=requested), np.arange(len(requested))
+        losses, tails = _run(protocol, seeds, n_jobs, bool(verbose))
     with single_threaded():
         bound = lower_bound(protocol, tails)
 
@@ -202,6 +219,15 @@ def _checked_sizes(
     return sizes
 
 
+def _least_workable_size(protocol: Protocol, seeds: list[int]) -> int:
+    """The first of the sizes, or else all rows, at which every estimator works; 0 if none."""
+    for size in np.union1d(protocol.sizes[protocol.sizes > 0], protocol.label_shape[0]):
+        with suppress(ValueError):
+            replace(protocol, sizes=np.array([size])).run(seeds, range(1))
+            return int(size)
+    return 0
+
+
 def _run(
     protocol: Protocol, seeds: list[list[int]], n_jobs: int | None, verbose: bool
 ) -> tuple[Matrix, list[Matrix]]:
@@ -213,22 +239,17 @@ def _run(
     blocks = [range(n_targets)[start : start + width] for start in range(0, n_targets, width)]
     units = [(draw, block) for draw in range(len(seeds)) for block in blocks]
 
-    parallel = Parallel(
-        n_jobs=n_jobs,
-        batch_size=max(1, len(units) // (BATCHES_PER_WORKER * effective_n_jobs(n_jobs))),
-        return_as="generator" if verbose else "list",  # not every back end can stream
-    )
+    batch_size = max(1, len(units) // (BATCHES_PER_WORKER * effective_n_jobs(n_jobs)))
     losses = np.empty((len(protocol.estimators), len(protocol.sizes), n_targets, len(seeds)))
-    tails = []
+    bar = tqdm(total=len(units), desc="loss_curve", disable=not verbose)
     # Worker threads share one limit; without this, the first to finish would lift it.
-    with thread_pools().limit(limits=1):
-        results = parallel(delayed(protocol.run)(seeds[draw], block) for draw, block in units)
-        progress = tqdm(results, total=len(units), desc="loss_curve", disable=not verbose)
-        for (block_losses, tail), (draw, block) in zip(progress, units, strict=True):
-            losses[:, :, block.start : block.stop, draw] = block_losses
-            if tail is not None:
-                tails.append(tail)
-    return losses, tails
+    with thread_pools().limit(limits=1), bar:
+        results = ParallelWithBar(bar, n_jobs=n_jobs, batch_size=batch_size)(
+            delayed(protocol.run)(seeds[draw], block) for draw, block in units
+        )
+    for (block_losses, _), (draw, block) in zip(results, units, strict=True):
+        losses[:, :, block.start : block.stop, draw] = block_losses
+    return losses, [tail for _, tail in results if tail is not None]
 
 
 def _standard_error(draw_losses: Matrix) -> Matrix:

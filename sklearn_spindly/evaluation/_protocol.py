@@ -10,6 +10,7 @@ import numpy as np
 from joblib import parallel_config
 from numpy.typing import NDArray
 from sklearn.model_selection import learning_curve
+from sklearn.utils import _safe_indexing
 from threadpoolctl import ThreadpoolController
 
 from .._learners import (
@@ -17,7 +18,6 @@ from .._learners import (
     as_columns,
     predict_untrained,
     seeded,
-    take_rows,
     target_groups,
 )
 from ..bounds import svd_tail_lower_bound
@@ -58,7 +58,7 @@ class Protocol:
                 tail = svd_tail_lower_bound(np.arange(len(Y) + 1), Y)
             Y = Y[:, targets]  # a copy, which lets the other targets be freed
             rows = self._training_rows(row_seed)
-            X_train = take_rows(X, rows)
+            X_train = _safe_indexing(X, rows)
             Y_train = Y[rows] + self._label_noise(noise_seed, targets)
 
             losses = np.empty((len(self.estimators), len(self.sizes), len(targets)))

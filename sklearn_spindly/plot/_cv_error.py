@@ -45,8 +45,6 @@ class CVErrorDisplay:
     3
     """
 
-    __module__ = "sklearn_spindly.plot"
-
     def __init__(
         self,
         init_scales: Any,

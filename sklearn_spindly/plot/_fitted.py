@@ -14,6 +14,11 @@ def axes_for(ax: Any) -> Any:
     return plt.subplots(layout="constrained")[1] if ax is None else ax
 
 
+def as_typed(name: object) -> str:
+    """Matplotlib would read the text between two dollar signs as a formula."""
+    return str(name).replace("$", r"\$")
+
+
 def log_time_axis(ax: Any, label: str) -> None:
     """Matplotlib's own labels collide on an axis that spans only a decade or two."""
     from matplotlib import ticker

@@ -13,6 +13,7 @@ from ._style import BOUND_STYLE, learner_color
 # Curves often coincide on the bound, so markers are hollow and differ in shape and size.
 _MARKERS = "os^Dvx+"
 _REPEAT_LINESTYLES = ("-", ":", "-.")
+_CURVE = "loss curve"  # marks our lines, on axes that several displays share
 
 
 class LossCurveDisplay:
@@ -45,8 +46,6 @@ class LossCurveDisplay:
     >>> display.ax_.get_ylabel()
     'Mean squared error on all rows'
     """
-
-    __module__ = "sklearn_spindly.plot"
 
     def __init__(self, curves: LossCurve | Mapping[str, LossCurve]) -> None:
         self.curves = curves
@@ -111,8 +110,17 @@ class LossCurveDisplay:
             if show_bound and not np.isnan(curve.lower_bound).all():
                 self._draw_bound(curve)
         self.ax_.set(xlabel="Training rows k", ylabel=curve.loss_name)
-        self.ax_.legend(fontsize="small")
+        self._draw_legend()
         return self
+
+    def _draw_legend(self) -> None:
+        """Show names as typed. Matplotlib hides `_mine`, and reads `$a$` as a formula."""
+        curves = [line for line in self.ax_.lines if line.get_gid() == _CURVE]
+        others = [each for each in self.ax_.get_legend_handles_labels()[0] if each not in curves]
+        handles = curves + others
+        legend = self.ax_.legend(handles, ["-"] * len(handles), fontsize="small")
+        for text, handle in zip(legend.get_texts(), handles, strict=True):
+            text.set(text=handle.get_label(), parse_math=handle in others)
 
     def _named_curves(self) -> Mapping[str, LossCurve]:
         curves = self.curves
@@ -132,6 +140,7 @@ class LossCurveDisplay:
             sizes,
             mean,
             label=name,
+            gid=_CURVE,
             color=color,
             linestyle=_REPEAT_LINESTYLES[drawn.count(color) % len(_REPEAT_LINESTYLES)],
             marker=_MARKERS[len(drawn) % len(_MARKERS)],

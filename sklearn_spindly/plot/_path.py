@@ -5,8 +5,9 @@ from typing import Any, Self
 import numpy as np
 from scipy.optimize import isotonic_regression
 
+from .._frames import column_names
 from .._params import Range, check_param
-from ._fitted import axes_for, fitted_results, log_time_axis
+from ._fitted import as_typed, axes_for, fitted_results, log_time_axis
 
 MAX_FAINT_LINES = 300
 
@@ -48,8 +49,6 @@ class PathDisplay:
     ['bmi', 's5']
     """
 
-    __module__ = "sklearn_spindly.plot"
-
     def __init__(
         self,
         times: Any,
@@ -89,8 +88,8 @@ class PathDisplay:
         ylabel = "Weight × s.d. of the column"
         if coefs.ndim == 3:
             coefs = coefs[output or 0]
-            ylabel += f", class {estimator.classes_[output or 0]}"
-        features = getattr(estimator, "feature_names_in_", None)
+            ylabel += f", class {as_typed(estimator.classes_[output or 0])}"
+        features = column_names(estimator)
         display = cls(
             times, coefs * scales[:, None], feature_names=features, chosen_time=time, ylabel=ylabel
         )
@@ -143,6 +142,7 @@ class PathDisplay:
                 textcoords="axes fraction",
                 color=line.get_color(),
                 fontsize=9,
+                parse_math=False,
                 va="center",
                 arrowprops={
                     "arrowstyle": "-",

@@ -8,28 +8,15 @@ from scipy import linalg, sparse
 
 from ..jit import Kernel
 from ..least_squares import blocks, column_means
-from ..rows import CSR, Rows, as_rows
+from ..rows import CSR, as_rows
 from .columns import DenseColumns, Problem, SparseColumns
+from .statistics import measure_columns
 
 # A column's scale is at least its largest deviation over this. The standard deviation alone would
 # blow up a nearly constant column; a Gaussian column rarely goes further out.
 FARTHEST = 3.3
-
-
-@Kernel
-def _summarise(X: Rows, shares: np.ndarray, origin: np.ndarray, out: np.ndarray) -> None:
-    """Over each column's non-zeros: count, weight, sum and sum of squares about `origin`, range."""
-    counts, mass, sums, squares, low, high = out[0], out[1], out[2], out[3], out[4], out[5]
-    for i in range(len(shares)):
-        row = X.row(i)
-        for k in range(len(row.values)):
-            j, x = row.column(k), np.float64(row.values[k])
-            share, gap = shares[i] * (x != 0), x - origin[j]
-            counts[j] += x != 0
-            mass[j] += share
-            sums[j] += share * gap
-            squares[j] += share * gap * gap
-            low[j], high[j] = min(low[j], x), max(high[j], x)
+SWAY = 0.2  # of the untrained loss: the most that one fold can add to the pooled loss
+EXACT = 1e-12  # a squared error this small, in standard units, is rounding
 
 
 @Kernel
@@ -62,6 +49,23 @@ class Fold(NamedTuple):
     same_rows: bool  # the two differ only in their row weights
 
 
+class Folds(NamedTuple):
+    each: list[Fold]
+    shares: np.ndarray
+    coverage: np.ndarray  # each fold's share of the rows that are ever held out
+    n_scored: float  # the held-out rows are worth this many independent ones of equal weight
+
+    def pool(self, losses: Any, untrained: Any) -> Any:
+        """The mean of losses [..., fold]. One far-out row can ruin a fold, but not the mean."""
+        ceiling = untrained + SWAY * (self.shares @ untrained) / self.coverage
+        return np.minimum(losses, ceiling) @ self.shares
+
+    def surprise(self, pooled: Any) -> Any:
+        """Minus the log-likelihood of all held-out rows, up to a constant."""
+        classify = self.each[0].test.classify
+        return self.n_scored * (pooled if classify else np.log(pooled + EXACT) / 2)
+
+
 class Design:
     """Rows of positive weight with `targets` [output, row], in standard units.
 
@@ -76,9 +80,11 @@ class Design:
         classify: bool,
         fit_intercept: bool,
         standardize: bool = True,
+        restraint: np.ndarray | float = 1.0,
     ) -> None:
-        self.shares = weights / weights.max()
+        self.shares = weights / weights.max() * restraint
         self.shares /= self.shares.sum()
+        self._restrained = np.broadcast_to(restraint, len(weights)) < 1
         self.classify, self.fit_intercept = classify, fit_intercept
         counts, variances = self._measure_columns(X, standardize)
         self.y_centre, self.y_scale = 0.0, 1.0
@@ -99,25 +105,17 @@ class Design:
             self._by_columns, self._X = self._store(X, counts), None
 
     def _measure_columns(self, X: Any, standardize: bool) -> tuple[np.ndarray, np.ndarray]:
-        (n, d), (rows, kind) = X.shape, as_rows(X)
-        origin = (X[[0]].toarray()[0] if sparse.issparse(X) else X[0]).astype(float)
-        summary = np.zeros((6, d))
-        summary[4], summary[5] = np.inf, -np.inf
-        _summarise(kind, rows, self.shares, origin, summary)
-        counts, mass, sums, squares, low, high = summary
-        self._full = counts == n
-        zeros = np.where(self._full, 0.0, 1 - mass)
-        low = np.where(self._full, low, np.minimum(low, 0))
-        high = np.where(self._full, high, np.maximum(high, 0))
-        gap = sums - zeros * origin
-        means, variances = origin + gap, np.maximum(squares + zeros * origin**2 - gap**2, 0)
+        counts, means, variances, low, high = measure_columns(X, self.shares)
+        self._full = counts == X.shape[0]
+        if self._restrained.any():
+            low, high = measure_columns(X, self.shares * ~self._restrained)[3:]
         self.means = means * self.fit_intercept
         variances += (means - self.means) ** 2
         scales = np.maximum(high - self.means, self.means - low) / FARTHEST
         scales = np.maximum(scales, np.sqrt(variances))
         usable = scales > 1e-150
         self.factors = usable / np.where(usable & standardize, scales, 1.0)
-        return counts.astype(np.int64), variances
+        return counts, variances
 
     def _store(self, X: Any, counts: np.ndarray) -> Problem:
         """Columns without zeros are centred outright; the others in each product."""
@@ -143,10 +141,16 @@ class Design:
     def _weighted(self, mass: np.ndarray) -> Problem:
         return self._by_columns._replace(weights=_pad(mass))
 
-    def folds(self, splits: list[tuple[np.ndarray, np.ndarray]]) -> list[Fold]:
+    def folds(self, splits: list[tuple[np.ndarray, np.ndarray]], originals: np.ndarray) -> Folds:
         n = len(self.shares)
         counts = [[np.bincount(part, minlength=n) for part in split] for split in splits]
-        scoring = _without_dominant_rows(self.shares)
+        scoring = _without_dominant_rows(self.shares, self._restrained)
+        each = self._each_fold(counts, scoring)
+        scored = np.bincount(originals, scoring * (sum(test for _, test in counts) > 0))
+        masses, total = np.array([fold.mass for fold in each]), scored.sum()
+        return Folds(each, masses / masses.sum(), masses / total, 1 / np.sum((scored / total) ** 2))
+
+    def _each_fold(self, counts: list[list[np.ndarray]], scoring: np.ndarray) -> list[Fold]:
         masses = [(self.shares * train, scoring * test) for train, test in counts]
         # One divisor for all keeps the folds on one clock, even if a heavy row is in only some.
         usual = np.mean([train.sum() for train, _ in masses])
@@ -190,9 +194,16 @@ class Design:
         return gram * factors * factors[:, None]
 
     def _from_gram(self, gram: np.ndarray) -> Problem:
-        upper, order, rank, _ = linalg.lapack.dpstrf(gram, tol=1e-14 * gram.diagonal().max())
-        factor = np.zeros((len(gram), _padded(len(gram))))
+        """The residual gets a row of its own, so that no column's rounding can seem to fit it."""
+        inputs, factor = gram[:-1, :-1], np.zeros((len(gram), _padded(len(gram))))
+        upper, order, rank, _ = linalg.lapack.dpstrf(inputs, tol=1e-14 * inputs.diagonal().max())
         factor[order - 1, :rank] = np.triu(upper[:rank]).T
+        moments = gram[order[:rank] - 1, -1]
+        fitted = linalg.solve_triangular(upper[:rank, :rank], moments, "T", check_finite=False)
+        factor[-1, :rank], factor[-1, rank] = (
+            fitted,
+            math.sqrt(max(gram[-1, -1] - fitted @ fitted, 0)),
+        )
         columns, d = DenseColumns(factor[:-2].astype(np.float32)), len(gram) - 2
         ones, targets, weights = factor[d].copy(), factor[d + 1 :].copy(), np.ones(factor.shape[1])
         return Problem(columns, np.zeros(d), self.variances, ones, targets, weights, False)
@@ -207,9 +218,9 @@ class Design:
         return np.multiply(columns, self.factors * self.y_scale, out=columns if in_place else None)
 
 
-def _without_dominant_rows(shares: np.ndarray) -> np.ndarray:
+def _without_dominant_rows(shares: np.ndarray, restrained: np.ndarray) -> np.ndarray:
     """Weights for scoring. A row that outweighed all others together would be the only test."""
-    usual = 30 * np.exp(np.log(shares + 1e-300).mean())
+    usual = 30 * np.exp(np.log(shares[~restrained] + 1e-300).mean())
     cap = max(usual, 0.5 * np.minimum(shares, usual).sum())
     return shares if shares.max() <= cap else np.minimum(shares, cap)
 

@@ -20,6 +20,11 @@ class Link(NamedTuple):
             return value, value
         return sinh_and_cosh(theta)
 
+    def theta_of(self, weights: np.ndarray) -> np.ndarray:
+        """For Python only."""
+        ratios = weights / self.a
+        return np.log(np.maximum(ratios, 1e-200)) if self.positive else np.arcsinh(ratios)
+
     def potential(self, value: float, slope: float) -> float:
         """The integral of w / a, from the results of `shape_at`; cosh - 1 without cancellation."""
         return slope if self.positive else value * (value / (slope + 1))

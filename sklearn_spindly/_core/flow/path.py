@@ -6,13 +6,15 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ..memory import zeros
 from .columns import Problem
 from .link import Link
-from .step import State, Workspace, add_weights, advance, workspace
+from .step import State, Workspace, add_weights, advance, refit, workspace
 
 FIRST_PROGRESS = 0.1  # the first step aims to remove this share of the loss
 FLAT = 0.01  # a step that removes less than this share is flat
 LONGEST = 1e12  # of the path, over its first step
+STRIDE = 4.0  # the longest step, over the time elapsed
 _NO_PUSH = np.empty((0, 0))
 
 
@@ -23,7 +25,7 @@ class Flow:
         self.problem, self.link, self.kind = problem, link, type(problem.columns)
         (n_outputs, n), d = problem.targets.shape, len(problem.centres)
         self.work = work or workspace(n_outputs, d, n)
-        self.state = State._make([*np.zeros((3, n_outputs, d + 1)), np.zeros((n_outputs, n))])
+        self.state = State._make([*zeros(3, n_outputs, d + 1), zeros(n_outputs, n)])
         weights = self.state.weights
         if link.positive:
             weights[:, :d] = link.a
@@ -61,6 +63,22 @@ class Flow:
     def loss_of(self, problem: Problem, scores: np.ndarray) -> float:
         return self.add_columns(problem, self.work.every[:0], np.zeros((len(scores), 1)), scores)
 
+    def size(self) -> float:
+        """The weights' norm over that of large scores: about 1 at most, unless they cancel."""
+        weights, scores = self.state.weights[:, :-1], self.state.scores
+        effect = max(np.sum((scores * scores) @ self.problem.weights), 1.0)
+        return math.sqrt(np.sum((weights * weights) @ self.problem.variances) / effect)
+
+    def keep_only(self, weights: np.ndarray, kept: np.ndarray, h: float, tolerance: float) -> None:
+        """Take these weights of the kept columns, and let them make up for the rest in time h."""
+        state, places = self.state, np.append(kept, -1)
+        state.weights[:], state.scores[:], state.weights[:, places] = 0, 0, weights[:, places]
+        theta = self.link.theta_of(state.weights[:, kept])
+        state.theta[:, kept] = self.work.origin[:, kept] = theta
+        self.add_columns(self.problem, kept, state.weights.take(places, axis=1), state.scores)
+        self.work.chosen[: len(kept)] = kept
+        refit(self.kind, self.problem, self.link, state, self.work, len(kept), h, tolerance)
+
     def first_step(self) -> float:
         """About when all weights together, or the fastest alone, make some progress."""
         pull, a = np.abs(self.state.gradient[:, :-1]).max(axis=0), self.link.a
@@ -92,28 +110,35 @@ def made_progress(start: float, before: float, after: float) -> bool:
     return before - after > FLAT * min(before, 10 * (start - after)) + 1e-9 * before
 
 
-def time_steps(flows: list[Flow]) -> Iterator[float]:
+class Clock:
     """Steps for these flows to take together, longer while their training loss is flat.
 
-    The caller advances the flows. The steps end when nothing is left to learn.
+    The caller advances the flows, and may ask to `hurry`. The steps end when nothing is left to
+    learn.
     """
-    first = h = time = statistics.median_low(flow.first_step() for flow in flows)
-    rate = usual = growth_rate(flows[0].link, len(flows[0].problem.centres))
-    start = loss = sum(flow.loss for flow in flows)
-    floor, idle = (1e-3 if flows[0].problem.classify else 1e-13) * start, 0
-    while time < LONGEST * first and idle < 5:
-        yield h
-        before, loss = loss, sum(flow.loss for flow in flows)
-        if loss <= floor:
-            return
-        if made_progress(start, before, loss):
-            rate, idle = usual, 0
-        else:
-            wait = min(flow.time_to_next_weight(h) for flow in flows) / time
-            idle += rate >= 4 and wait > 1e4
-            rate = max(usual, min(2 * rate, wait, 4.0))
-        h = rate * time
-        time += h
+
+    def __init__(self, flows: list[Flow]) -> None:
+        self.flows, self.hurry = flows, False
+
+    def __iter__(self) -> Iterator[float]:
+        flows = self.flows
+        first = h = time = statistics.median_low(flow.first_step() for flow in flows)
+        rate = usual = growth_rate(flows[0].link, len(flows[0].problem.centres))
+        start = loss = sum(flow.loss for flow in flows)
+        floor, idle = (1e-3 if flows[0].problem.classify else 1e-13) * start, 0
+        while time < LONGEST * first and idle < 5:
+            yield h
+            before, loss = loss, sum(flow.loss for flow in flows)
+            if loss <= floor:
+                return
+            if made_progress(start, before, loss):
+                rate, idle = STRIDE if self.hurry else usual, 0
+            else:
+                wait = min(flow.time_to_next_weight(h) for flow in flows) / time
+                idle += rate >= STRIDE and wait > 1e4
+                rate = STRIDE if self.hurry else max(usual, min(2 * rate, wait, STRIDE))
+            h = rate * time
+            time += h
 
 
 def accurate_path(

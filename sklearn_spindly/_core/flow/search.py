@@ -1,48 +1,60 @@
 """Cross-validation along the path from one start."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from ..memory import zeros
 from .columns import Problem
-from .design import Fold
+from .design import Fold, Folds
 from .link import Link
-from .path import Flow, made_progress, time_steps
+from .path import Clock, Flow, made_progress
 
 TOLERANCE = 0.1  # of each step's solution, relative to the residual
 NEAR = 0.04  # a step whose held-out loss is this much above the best counts 1/e as much
 PATIENCE = 4  # steps that lower the training loss but not the held-out loss
+SPENT = 0.1  # training over held-out loss, once about 70% of the degrees of freedom are used
+INTERPOLATING = 0.003  # the same, when nothing is left to fit
 
 
 class Trace(NamedTuple):
     steps: np.ndarray  # the first is 0: the untrained model
     losses: np.ndarray  # [step, fold], held out
+    sizes: np.ndarray  # [step], of the weights
     best: int
-    lowest: float  # the pooled loss at the best step
+    cost: float  # at the best step
     weights: np.ndarray  # [fold, output, column], at the best step
 
+    @property
+    def time(self) -> float:
+        return float(self.steps.cumsum()[self.best])
 
-def fold_shares(folds: list[Fold]) -> np.ndarray:
-    masses = np.array([fold.mass for fold in folds])
-    return masses / masses.sum()
 
+def trace(folds: Folds, link: Link, to_the_end: bool) -> Trace:
+    """Advance the folds together until their pooled held-out loss has stopped falling.
 
-def trace(folds: list[Fold], link: Link) -> Trace:
-    """Advance the folds together until their pooled held-out loss has stopped falling."""
-    flows, shares = [Flow(folds[0].train, link)], fold_shares(folds)
-    flows += [Flow(fold.train, link, flows[0].work) for fold in folds[1:]]
-    steps, losses = [0.0], [list(map(_held_out_loss, flows, folds))]
-    weights = np.array([flow.state.weights for flow in flows], np.float32)
-    best, stale = 0, 0
-    lowest = marked = untrained = shares @ losses[0]
+    A signal in the small difference of two columns is fitted only after all the noise. So a path
+    that is followed `to_the_end` goes on, in long strides, for as long as the rows can teach it.
+    """
+    flows, shares = [Flow(folds.each[0].train, link)], folds.shares
+    flows += [Flow(fold.train, link, flows[0].work) for fold in folds.each[1:]]
+    steps, losses = [0.0], [list(map(held_out_loss, flows, folds.each))]
+    weights, sizes = np.array([flow.state.weights for flow in flows], np.float32), [1.0]
+    lowest = marked = untrained = folds.pool(losses[0], losses[0])
+    best, stale, least = 0, 0, folds.surprise(untrained)
     start = training = shares @ [flow.loss for flow in flows]
-    for h in time_steps(flows):
+    clock = Clock(flows)
+    for h in clock:
         before, training = training, shares @ [flow.advance(h, TOLERANCE) for flow in flows]
         steps.append(h)
-        losses.append(list(map(_held_out_loss, flows, folds)))
-        pooled = shares @ losses[-1]
-        if pooled < lowest * (1 - 1e-9):
-            best, lowest = len(steps) - 1, pooled
+        losses.append(list(map(held_out_loss, flows, folds.each)))
+        sizes.append(max(1.0, *[flow.size() for flow in flows]))
+        pooled = folds.pool(losses[-1], losses[0])
+        # Occam's factor: huge weights that cancel must gain more than chance would give them.
+        lowest, cost = min(lowest, pooled), folds.surprise(pooled) + math.log(sizes[-1])
+        if cost < least - 1e-6:
+            best, least = len(steps) - 1, cost
             for fold, flow in enumerate(flows):
                 weights[fold] = flow.state.weights
         if pooled < 0.997 * marked:
@@ -50,20 +62,29 @@ def trace(folds: list[Fold], link: Link) -> Trace:
         elif made_progress(start, before, training):
             stale += 1 + (pooled > 1.15 * lowest)
         # Collinear data makes long paths, on which the error has bumps before its minimum.
-        if stale >= max(PATIENCE, len(steps) // 4) or training * untrained < 0.003 * pooled * start:
+        clock.hurry = stale >= max(PATIENCE, len(steps) // 4)
+        room = training * untrained / (shares @ losses[-1] * start + 1e-300)
+        if room < INTERPOLATING or (clock.hurry and (room < SPENT or not to_the_end)):
             break
-    return Trace(np.array(steps), np.array(losses), best, float(lowest), weights)
+    return Trace(np.array(steps), np.array(losses), np.array(sizes), best, least, weights)
 
 
-def _held_out_loss(flow: Flow, fold: Fold) -> float:
+def held_out_loss(flow: Flow, fold: Fold) -> float:
     if fold.same_rows:
         return flow.loss_of(fold.test, flow.state.scores)
-    return flow.add(fold.test, flow.state.weights, np.zeros(fold.test.targets.shape))
+    return flow.add(fold.test, flow.state.weights, zeros(*fold.test.targets.shape))
 
 
-def near_best(trace: Trace, folds: list[Fold]) -> np.ndarray:
+def length_in_use(trace: Trace) -> int:
+    """How many steps come before the weights grow to far more than the best step's."""
+    within = trace.sizes[trace.best :] <= 2 * trace.sizes[trace.best]
+    return trace.best + int(np.logical_and.accumulate(within).sum())
+
+
+def near_best(trace: Trace, folds: Folds) -> np.ndarray:
     """Shares for averaging over the steps that cross-validation can hardly tell from the best."""
-    excess = (trace.losses @ fold_shares(folds) - trace.lowest) / (trace.lowest + 1e-30)
+    pooled = folds.pool(trace.losses[: length_in_use(trace)], trace.losses[0])
+    excess = np.maximum(pooled / (pooled[trace.best] + 1e-30) - 1, 0)
     shares = np.exp(-np.minimum(excess / NEAR, 700))
     return shares / shares.sum()
 

@@ -1,12 +1,18 @@
-"""The fewest features whose cross-validated loss is within one standard error of the best."""
+"""The features that each earn their place by what they gain on held-out rows."""
+
+import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from .columns import Problem
-from .design import Fold
+from .design import Folds
 from .link import Link
 from .path import Flow
-from .search import Trace, fold_shares
+from .search import TOLERANCE, Trace, held_out_loss
+
+PRICE = 2.0  # the held-out log-likelihood that a feature must gain
+LENGTH_GROWTH = 1.1  # between the lengths that are tried
 
 
 def importances(weights: np.ndarray, variances: np.ndarray) -> np.ndarray:
@@ -20,41 +26,36 @@ def ranking(weights: np.ndarray, variances: np.ndarray) -> np.ndarray:
     return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
 
 
-def shortest(folds: list[Fold], traces: list[Trace]) -> tuple[int, int]:
+def shortest(folds: Folds, links: list[Link], traces: list[Trace]) -> tuple[int, int]:
     """Which trace to take at its best step, and how many of its largest weights to keep."""
-    d, shares = len(folds[0].test.centres), fold_shares(folds)
-    sizes = np.unique(np.r_[np.arange(min(d, 30)), np.geomspace(min(d, 30), d, 50).round()]).astype(
-        int
-    )
-    scorer = Flow(folds[0].test, Link(1.0, False))
-    losses = np.array(
-        [
-            [
-                _losses_by_size(scorer, f.test, w, sizes)
-                for f, w in zip(folds, t.weights, strict=True)
-            ]
-            for t in traces
-        ]
-    )  # [trace, fold, size]
-    pooled = np.einsum("tfs,f->ts", losses, shares)
-    best_trace, best_size = np.unravel_index(pooled.argmin(), pooled.shape)
-    variance = shares @ (losses[best_trace, :, best_size] - pooled.min()) ** 2
-    # On separable classes the loss and its error both vanish, and every feature would count.
-    least = 0.01 * pooled[:, 0].min() if folds[0].test.classify else 1e-12
-    limit = pooled.min() + max(np.sqrt(variance / max(len(folds) - 1, 1)), least)
-    size = (pooled <= limit).any(axis=0).argmax()
-    return int(pooled[:, size].argmin()), int(sizes[size])
+    d, untrained = len(folds.each[0].train.centres), traces[0].losses[0]
+    least, choice = folds.surprise(folds.pool(untrained, untrained)), (0, 0)
+    # No list does much better than the best model on all features, which bounds its length.
+    floor = min(trace.cost for trace in traces) - 2 * math.sqrt(folds.n_scored)
+    for index, (link, trace) in enumerate(zip(links, traces, strict=True)):
+        flows = [Flow(folds.each[0].train, link)]
+        flows += [Flow(fold.train, link, flows[0].work) for fold in folds.each[1:]]
+        orders = [ranking(weights, flows[0].problem.variances) for weights in trace.weights]
+        for length in _lengths(d if trace.best else 0):
+            if floor + PRICE * length > least:
+                break
+            for flow, weights, order in zip(flows, trace.weights, orders, strict=True):
+                flow.keep_only(weights, order[:length], trace.time, TOLERANCE)
+            pooled = folds.pool(list(map(held_out_loss, flows, folds.each)), untrained)
+            if (cost := folds.surprise(pooled) + PRICE * length) < least - 1e-3:
+                least, choice = cost, (index, length)
+    return choice
 
 
-def _losses_by_size(
-    scorer: Flow, test: Problem, weights: np.ndarray, sizes: np.ndarray
-) -> list[float]:
-    order, scores = ranking(weights, test.variances), np.zeros(test.targets.shape)
-    losses, kept = [], 0
-    for size in sizes:
-        added = order[kept:size]
-        change = weights.take(np.append(added, -1), axis=1).astype(float)
-        change[:, -1] *= size == 0  # the intercept goes in once
-        losses.append(scorer.add_columns(test, added, change, scores))
-        kept = size
-    return losses
+def _lengths(longest: int) -> Iterator[int]:
+    length = 0
+    while length < longest:
+        length = min(max(length + 1, int(length * LENGTH_GROWTH)), longest)
+        yield length
+
+
+def cut(problem: Problem, link: Link, weights: np.ndarray, length: int, time: float) -> np.ndarray:
+    """The largest of the weights, after they have had this time to make up for the others."""
+    flow = Flow(problem, link)
+    flow.keep_only(weights, ranking(weights, problem.variances)[:length], time or 1.0, TOLERANCE)
+    return flow.state.weights.copy()

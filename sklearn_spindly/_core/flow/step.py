@@ -6,6 +6,7 @@ import numpy as np
 
 from ..elementary import exp
 from ..jit import Kernel, inline, subroutine
+from ..memory import zeros
 from . import losses, newton
 from .columns import Problem, add_scores
 from .link import Link
@@ -31,10 +32,10 @@ class Workspace(NamedTuple):
 
 
 def workspace(n_outputs: int, n_columns: int, n_rows: int) -> Workspace:
-    wide, long = np.zeros((9, n_outputs, n_columns + 1)), np.zeros((5, n_outputs, n_rows))
-    flat, places = np.zeros((3, n_columns + 1)), np.zeros((2, n_columns + 1), np.uint32)
+    wide, long = zeros(9, n_outputs, n_columns + 1), zeros(5, n_outputs, n_rows)
+    flat, places = zeros(3, n_columns + 1), np.zeros((2, n_columns + 1), np.uint32)
     packed = Packed._make([*wide[:8], flat[0], flat[1], places[0]])
-    rows = RowSpace._make([*long, np.zeros((2, n_rows))])
+    rows = RowSpace._make([*long, zeros(2, n_rows)])
     return Workspace(
         packed, rows, np.arange(n_columns, dtype=np.uint32), places[1], wide[8], flat[2]
     )
@@ -151,6 +152,20 @@ def advance(
             wanted[j] = link.a * link.shape_at(moved)[0]
         newton.catch_up(problem, work.every, weights, wanted, slack, packed, state.scores[k])
     return losses.evaluate(problem, state.scores, rows.slopes, rows.spare)
+
+
+@Kernel
+def refit(
+    problem: Problem, link: Link, state: State, work: Workspace, m: int, h: float, tolerance: float
+) -> None:
+    """One step in which only the first m of `work.chosen` move."""
+    packed, rows, chosen = work.packed, work.rows, work.chosen[:m]
+    loss = losses.evaluate(problem, state.scores, rows.slopes, rows.spare)
+    _exchange(state, work, m, True)
+    for k in range(len(state.theta)):
+        newton.gradient(problem, chosen, rows.slopes[k], rows.spare[0], packed.residual[k])
+    newton.solve(problem, link, chosen, h, tolerance, loss, state.scores, packed, rows)
+    _exchange(state, work, m, False)
 
 
 @Kernel

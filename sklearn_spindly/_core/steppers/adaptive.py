@@ -40,6 +40,7 @@ class Adaptive(NamedTuple):
     lowest: float  # weight: 0 or minus infinity
     floor: float  # mobility of a zero weight, times the non-zeros in a row
     regression: bool
+    rounding: float = 0.0  # of the rows in hand
     n_scratch: int = 0  # rows of the scratch that hold rates; a sparse row's state follows them
     lazy: bool = False  # the rows are dense and the scales fixed, so rates can be reused
 
@@ -66,7 +67,7 @@ class Adaptive(NamedTuple):
     def observe(self, model: Model, row: Row, y: np.ndarray, surveying: bool) -> None:
         if self.regression:
             observe_targets(model, y, self.window, surveying, self.fit_intercept)
-        observe_columns(model, row, self.window, self.fit_intercept, surveying)
+        observe_columns(model, row, self.window, self.fit_intercept, surveying, self.rounding)
 
     def advance(
         self, model: Model, loss: Any, row: Row, y: np.ndarray, weight: float, phase: Phase

@@ -45,7 +45,9 @@ def _recent(count: float, share: float) -> float:
 
 
 @inline
-def observe_columns(model: Model, row: Row, window: float, centring: bool, surveying: bool) -> None:
+def observe_columns(
+    model: Model, row: Row, window: float, centring: bool, surveying: bool, rounding: float
+) -> None:
     """The loops are free of branches, so that they vectorise."""
     x, tally, planes = row.values, model.tally, model.planes
     counts, centres, inverses = planes[COUNT], planes[CENTRE], planes[INVERSE_SCALE]
@@ -89,7 +91,7 @@ def observe_columns(model: Model, row: Row, window: float, centring: bool, surve
             credible = (count > YOUNG) & (((x[j] - centre) * inverse) ** 2 < believed)
             limit = believed if credible else reach(recent)
             new_centre, new_inverse = track(
-                x[j], centre, inverse, recent, recency, rate * centred, limit
+                x[j], centre, inverse, recent, recency, rate * centred, limit, rounding
             )
             # After a false start the column's scale is on trust again.
             restarts = is_false_start(x[j], centre, inverse, count, centred) & (count != always)

@@ -53,7 +53,7 @@ class Isotropic(NamedTuple):
             tally.norms += 1
             count, norm = min(tally.norms, self.window), math.sqrt(square)
             tally.inverse_norm = track(
-                norm, 0.0, tally.inverse_norm, count, recency, 0.0, reach(count)
+                norm, 0.0, tally.inverse_norm, count, recency, 0.0, reach(count), 0.0
             )[1]
         elif largest_entry(row) > 0:
             tally.skipped += 1

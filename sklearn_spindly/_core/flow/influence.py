@@ -1,0 +1,96 @@
+"""Rows that would count for too much: copies of another row, and rows of outlandish size."""
+
+from typing import Any
+
+import numpy as np
+
+from ..jit import Kernel, to_bits
+from ..memory import zeros
+from ..rows import Rows, as_rows
+from .statistics import ColumnStatistics, dense_rows, measure_columns
+
+BY_CHANCE = 0.1  # expected equals of a row, from which equal rows are taken for coincidence
+N_PAIRS = 256  # of rows, to estimate that
+# The most that one row's squared size may count, as a share of that of all ordinary rows. Cutting
+# large targets biases the fit, so only one that outweighs all the others is cut.
+ROW_SHARE, TARGET_SHARE = 0.05, 1.0
+ORDINARY = 25.0  # a squared size up to this many times the usual always counts in full
+
+
+@Kernel
+def _hash_rows(X: Rows, out: np.ndarray) -> None:
+    for i in range(len(out)):
+        row, total = X.row(i), np.uint64(0)
+        for k in range(len(row.values)):
+            bits = np.uint64(to_bits(np.float64(row.values[k]) + 0.0))
+            bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+            bits *= np.uint64(2 * row.column(k) + 1)
+            total += (bits ^ (bits >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+        out[i] = total
+
+
+def originals(X: Any, y: np.ndarray) -> np.ndarray:
+    """For each row, the first of which it is a copy, or else itself.
+
+    Equal rows of a few categories are separate observations, and so are any whose targets differ.
+    """
+    n, (rows, kind) = X.shape[0], as_rows(X)
+    hashes, own = np.empty(n, np.uint64), np.arange(n)
+    _hash_rows(kind, rows, hashes)
+    if np.diff(np.sort(hashes)).all() or _expected_equals(X) > BY_CHANCE:
+        return own
+    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+    first = firsts[groups]
+    disagree = np.bincount(groups, (y != y[first]).reshape(n, -1).any(axis=1)) > 0
+    return np.where(disagree[groups], own, first)
+
+
+def _expected_equals(X: Any) -> float:
+    """How many rows would equal a given one if the columns were independent."""
+    left, right = np.random.default_rng(0).integers(X.shape[0], size=(2, N_PAIRS))
+    differ = np.asarray((X[left] != X[right]).sum(axis=0)).ravel()
+    return X.shape[0] * float(np.exp(np.log1p(-differ / (N_PAIRS + 1)).sum()))
+
+
+@Kernel
+def _distances(
+    X: Rows, means: np.ndarray, precisions: np.ndarray, of_zero: np.ndarray, out: np.ndarray
+) -> None:
+    """Each row's squared distance from the means, less that of an empty row."""
+    for i in range(len(out)):
+        row, total = X.row(i), 0.0
+        for k in range(len(row.values)):
+            j = row.column(k)
+            total += precisions[j] * (row.values[k] - means[j]) ** 2 - of_zero[j]
+        out[i] = total
+
+
+def restraint(X: Any, originals: np.ndarray, share: float) -> np.ndarray:
+    """Factors on the rows' weights that hold each one's squared size to this share of the rest's.
+
+    A row's size is the median over its columns, so a spike in a few of them does not count.
+    """
+    mass = 1 / np.bincount(originals)[originals]
+    factors, n = np.ones(len(mass)), mass.sum()
+    limit = max(share * n, ORDINARY)
+    suspects = _mean_squares(X, measure_columns(X, mass)) > min(limit, n) / 2
+    if not suspects.any() or mass[~suspects].sum() < ORDINARY:
+        return factors
+    rest = measure_columns(X, mass * ~suspects)
+    for i in np.flatnonzero(suspects):
+        row = dense_rows(X, [i])[0]
+        counted = (rest.variances > 0) & (row != 0)
+        if counted.any():
+            sizes = np.abs(row - rest.means)[counted] / np.sqrt(rest.variances[counted])
+            usual = np.quantile(sizes, 0.5, method="lower")
+            factors[i] = 1 / np.clip(usual / np.sqrt(limit), 1, 1e150) ** 2
+    return factors
+
+
+def _mean_squares(X: Any, columns: ColumnStatistics) -> np.ndarray:
+    """Of each row's standardised values."""
+    varies, (rows, kind), out = columns.variances > 1e-300, as_rows(X), zeros(X.shape[0])
+    precisions = varies / np.where(varies, columns.variances, 1.0)
+    of_zero = np.where(columns.counts < len(out), precisions * columns.means**2, 0.0)
+    _distances(kind, rows, columns.means, precisions, of_zero, out)
+    return (out + of_zero.sum()) / max(varies.sum(), 1)

@@ -1,0 +1,18 @@
+"""Arrays for kernels to write to."""
+
+import math
+
+import numpy as np
+
+LINE = 8  # doubles in a cache line
+# A vectorised loop falls back to scalar code, which sums in another order, when it finds its output
+# within four vectors of an input. A margin keeps the allocator's luck out of the results.
+MARGIN = 4 * LINE
+
+
+def zeros(*shape: int) -> np.ndarray:
+    """Doubles that start on a cache line and have no other array close by."""
+    size = math.prod(shape)
+    memory = np.zeros(size + 2 * MARGIN + LINE)
+    start = MARGIN + -memory.__array_interface__["data"][0] // 8 % LINE
+    return memory[start : start + size].reshape(shape)
