@@ -11,6 +11,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 
 import batch  # noqa: E402
 import interfaces  # noqa: E402
+import least_squares  # noqa: E402
 import real_tables  # noqa: E402
 import recovery  # noqa: E402
 import speed  # noqa: E402
@@ -21,6 +22,7 @@ SECTIONS = {
     "batches": speed.batches,
     "start-up": speed.start_up,
     "one-pass": streams.one_pass,
+    "correlated": least_squares.correlated,
     "drift": streams.drift,
     "untuned": batch.untuned,
     "regression": batch.regression,

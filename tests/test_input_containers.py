@@ -21,7 +21,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from sklearn_spindly import spindly_path
-from sklearn_spindly._core import epoch, linear
+from sklearn_spindly._core import linear
+from sklearn_spindly._core.online import loop
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -109,7 +110,7 @@ def test_booleans_memory_maps_and_series(kind, tmp_path):
 def test_a_memory_layout_needs_no_new_compilation(kind):
     X, y = counts(kind)
     make(kind).fit(X, y).predict(X)
-    kernels = epoch.train, epoch.survey, linear._dense_scores
+    kernels = loop.train, loop.survey, linear._dense_scores
     before = [len(kernel) for kernel in kernels]
     for form in LAYOUTS.values():
         make(kind).fit(form(X), read_only(y)).predict(form(X))

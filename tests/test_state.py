@@ -28,7 +28,8 @@ from sklearn.exceptions import NotFittedError
 from test_input_containers import peak_bytes
 
 from sklearn_spindly import SpindlyRegressor, TwoLayerLinearGD
-from sklearn_spindly._core import epoch, memory
+from sklearn_spindly._core import memory
+from sklearn_spindly._core.online import loop
 
 
 @over(ALL)
@@ -54,13 +55,13 @@ def test_an_interrupt_just_after_the_kernel_changes_nothing(kind, form, method, 
     X, y = data(kind)
     X[1:, 0] *= X[1:, 0] > 1
     model = feed(make(kind, warm_start=True, average=True), form(X), y)
-    before, train = snapshot(model), epoch.train
+    before, train = snapshot(model), loop.train
 
     def interrupted(*args):
         train(*args)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(epoch, "train", interrupted)
+    monkeypatch.setattr(loop, "train", interrupted)
     with pytest.raises(KeyboardInterrupt):
         getattr(model, method)(form(X[X[:, 0] == 0]), y[X[:, 0] == 0])
     assert snapshot(model) == before

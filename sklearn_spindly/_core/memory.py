@@ -1,9 +1,12 @@
-"""Arrays for kernels to write to."""
+"""Arrays for kernels to write to, and the limits of the numbers in them."""
 
 import math
 
 import numpy as np
 
+LARGEST = 1e140  # sums of squares must not overflow
+# By the bytes in a float: values that differ by no more than this share are one value, rounded.
+ROUNDING = {8: 1e-13, 4: 1e-6}
 LINE = 8  # doubles in a cache line
 # A vectorised loop falls back to scalar code, which sums in another order, when it finds its output
 # within four vectors of an input. A margin keeps the allocator's luck out of the results.

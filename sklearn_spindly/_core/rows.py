@@ -1,12 +1,15 @@
 """Dense and CSR matrices behind one row interface."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from .jit import Kernel, compiled, inline, prefetch
 
 BLOCK = 256
+# C-ordered, or canonical; of float32 or float64.
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 
 @compiled
@@ -30,13 +33,6 @@ class DenseRow(NamedTuple):
                 prefetch(self.values, self.ahead + k)
         return range(np.uintp(start), np.uintp(stop))
 
-    def gather(self, planes: np.ndarray, spare: np.ndarray) -> tuple[np.ndarray, "DenseRow"]:
-        """This row's share of the state and its values, side by side for vector instructions."""
-        return planes, self
-
-    def scatter(self, planes: np.ndarray, spare: np.ndarray) -> None:
-        """Write back what `gather` handed out."""
-
 
 @compiled
 class SparseRow(NamedTuple):
@@ -48,31 +44,6 @@ class SparseRow(NamedTuple):
 
     def block(self, start: int, half: int) -> Any:
         return range(np.uintp(start), np.uintp(min(start + BLOCK, len(self.values))))
-
-    def gather(self, planes: np.ndarray, spare: np.ndarray) -> tuple[np.ndarray, DenseRow]:
-        # The first four planes, which every user of this has, go in one pass.
-        size, height = len(self.values), len(planes)
-        padded = (size + 7) & -8  # zeros have no effect, and spare each loop its scalar tail
-        for k in range(size):
-            j = self.column(k)
-            spare[0, k], spare[1, k], spare[2, k] = self.values[k], planes[0, j], planes[1, j]
-            spare[3, k], spare[4, k] = planes[2, j], planes[3, j]
-        for plane in range(4, height):
-            for k in range(size):
-                spare[plane + 1, k] = planes[plane, self.column(k)]
-        for k in range(size, padded):
-            for plane in range(height + 1):
-                spare[plane, k] = 0.0
-        return spare[1:], DenseRow(spare[0][:padded], 0)
-
-    def scatter(self, planes: np.ndarray, spare: np.ndarray) -> None:
-        for k in range(len(self.values)):
-            j = self.column(k)
-            planes[0, j], planes[1, j] = spare[1, k], spare[2, k]
-            planes[2, j], planes[3, j] = spare[3, k], spare[4, k]
-        for plane in range(4, len(planes)):
-            for k in range(len(self.values)):
-                planes[plane, self.column(k)] = spare[plane + 1, k]
 
 
 @compiled

@@ -6,9 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from ..jit import Kernel
-from ..memory import zeros
+from ..memory import ROUNDING, zeros
 from ..rows import Rows, as_rows
-from ..scales import ROUNDING
 
 
 class ColumnStatistics(NamedTuple):

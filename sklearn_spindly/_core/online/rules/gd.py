@@ -1,0 +1,28 @@
+"""Gradient descent on a single linear neuron."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...rows import Row
+from . import Index, Output, rule
+
+
+@rule("weight")
+class GradientDescent(NamedTuple):
+    initial: np.ndarray  # empty for a start at zero
+
+    def start(self, out: Output) -> None:
+        out.planes[0, : len(self.initial)] = self.initial
+
+    def weight(self, out: Output, j: Index) -> float:
+        return out.planes[0, j]
+
+    def update(self, out: Output, j: int, step: float) -> None:
+        out.planes[0, j] += step
+
+    def assign(self, out: Output, weights: np.ndarray) -> None:
+        out.planes[0] = weights
+
+    def curvature(self, out: Output, row: Row, squared_norm: float) -> float:
+        return squared_norm

@@ -1,0 +1,56 @@
+"""What the learners with a scale for each column share under learning_rate="auto"."""
+
+from typing import ClassVar
+
+from ..._core.online.steps import Layout, Step
+from ..._core.online.steps.column_scaled import ColumnScaled, Settings, is_narrow
+from ..._core.online.steps.geometries import Geometry
+from ..._params import POSITIVE
+from ..base import parameters
+from .model import check_state
+from .training import OnlineEstimator
+
+PARAMETERS = """
+positive : bool, default=False
+    Keep the weights non-negative, as the papers do.
+init_scale : "auto" or float, default="auto"
+    The total starting weight, shared equally by the columns. Small values favour a few large
+    weights and large values many small ones. "auto" is 1, the papers' start, except that
+    under learning_rate="auto" `fit` lowers it when there are fewer rows than non-zeros in a
+    row, since only a sparse answer can then be learned.
+"""
+
+
+class ColumnScaledEstimator(OnlineEstimator):
+    def _column_scaled(
+        self, layout: Layout, geometry: Geometry, positive: bool = False, start: float | None = None
+    ) -> Step:
+        matrices = 4 * layout.n_features * is_narrow(layout.n_features, positive)
+        check_state(layout, 4 + layout.n_outputs * (1 + matrices))
+        flags = bool(self.fit_intercept), self._loss().is_regression(), bool(positive)
+        return ColumnScaled(layout, Settings(geometry, *flags, self._window, start))
+
+
+@parameters
+class Multiplicative(ColumnScaledEstimator):
+    positive: bool = False
+    init_scale: float | str = "auto"
+
+    _accepts: ClassVar[dict[str, tuple]] = {"positive": (bool,), "init_scale": ("auto", POSITIVE)}
+    _structure: ClassVar[tuple[str, ...]] = (
+        *ColumnScaledEstimator._structure,
+        "positive",
+        "init_scale",
+    )
+
+    def _geometry(self) -> Geometry:
+        raise NotImplementedError
+
+    def _automatic_step(self, layout: Layout, seed: int) -> Step:
+        start = None if self.init_scale == "auto" else float(self.init_scale)
+        return self._column_scaled(layout, self._geometry(), self.positive, start)
+
+    def _start_per_part(self, n_features: int) -> float:
+        """The starting weight of each positive or negative part."""
+        total = 1.0 if self.init_scale == "auto" else float(self.init_scale)
+        return total / (n_features * (1 if self.positive else 2))
