@@ -19,6 +19,7 @@ import streams  # noqa: E402
 
 SECTIONS = {
     "fit": speed.fit,
+    "default-fit": speed.default_fit,
     "batches": speed.batches,
     "start-up": speed.start_up,
     "one-pass": streams.one_pass,

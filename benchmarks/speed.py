@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from functools import partial
 
 import dask
 import numpy as np
@@ -12,6 +13,8 @@ from report import heading, row, seconds
 from scipy import sparse
 from sklearn.linear_model import SGDClassifier, SGDRegressor
 from sklearn.model_selection import learning_curve
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from sklearn_spindly import EGURegressor, GDLinearNeuron, SpindlyClassifier, SpindlyRegressor
 from sklearn_spindly.datasets import make_hadamard
@@ -176,3 +179,26 @@ def evaluator(options):
         sweep(None, 8)  # so that the workers have imported the package
         on_dask = sweep(None, n_draws)
     row("The same on two Dask workers", on_dask, "one job", serial / on_dask)
+
+
+def default_fit(options):
+    heading("Default fit: speed over StandardScaler and SGD", "Data", "Regressor", "Classifier")
+    rng = np.random.default_rng(0)
+    for shape in [
+        (200, 10),
+        (2000, 100),
+        (100_000, 20),
+        (20_000, 256),
+        (500, 2000),
+        (10_000, 1000),
+    ]:
+        X = rng.standard_normal(shape)
+        y, speeds = X[:, :5].sum(axis=1) + rng.standard_normal(len(X)), []
+        for ours, peer, target in [
+            (SpindlyRegressor(random_state=0), SGDRegressor(random_state=0), y),
+            (SpindlyClassifier(random_state=0), SGDClassifier("log_loss", random_state=0), y > 0),
+        ]:
+            models = ours, make_pipeline(StandardScaler(), peer)
+            times = seconds(*[partial(model.fit, X, target) for model in models])
+            speeds.append(times[1] / times[0])
+        row(f"{shape[0]:,} × {shape[1]:,}", *speeds)

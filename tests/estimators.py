@@ -23,6 +23,7 @@ ROTATION_INVARIANT = [
     sklearn_spindly.MinNormRegressor,
 ]
 SELF_SCALING = [kind for kind in ALL if kind not in ROTATION_INVARIANT]
+COLUMN_SCALED = [kind for kind in ONLINE_REGRESSORS if kind in SELF_SCALING]
 WEIGHTS = np.array([1, -2, 0.5, 1.5])
 
 

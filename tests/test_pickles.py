@@ -28,6 +28,10 @@ def examples():
         X, y = data(kind, 40, 0.5)
         model = make(kind, learning_rate=0.01, average=True)
         yield f"{kind.__name__}-fixed-rate", feed(model, sparse.csr_array(X), y)
+    spindly, (X, y) = sklearn_spindly.SpindlyRegressor, data(n=40, noise=0.5)
+    yield "SpindlyRegressor-stream", make(spindly).partial_fit(X, y)
+    yield "SpindlyRegressor-averaged", make(spindly, average=True).partial_fit(X, y)
+    yield "SpindlyRegressor-diagonal", make(spindly, positive=True).partial_fit(X, y)
     kernel = sklearn_spindly.KernelRidgeBaseline(kernel="rbf", alpha=0.1)
     yield "KernelRidgeBaseline-rbf", kernel.fit(*data(n=20))
 

@@ -1,15 +1,16 @@
 """Compilation: with cache.py, the only file that touches numba's extension API.
 
-Rules, losses and row layouts are NamedTuples. Their methods are resolved at compile time from
+Rules, losses and matrices are named tuples. Their methods are resolved at compile time from
 the class, so one loop is specialised for each combination and still hits numba's disk cache.
 """
 
+import collections
 import contextlib
 import functools
 import inspect
 import types
 from collections.abc import Callable, Hashable, Iterator
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numba
 import numpy as np
@@ -80,12 +81,21 @@ def compiled(cls: type[T]) -> type[T]:
     return cls
 
 
-def with_defaults(cls: type[T], defaults: dict[str, Any]) -> type[T]:
-    """`compiled`, after adding what the class does not define: a NamedTuple cannot inherit."""
-    for name, member in defaults.items():
-        if not hasattr(cls, name):
-            setattr(cls, name, member)
-    return compiled(cls)
+@dataclass_transform(frozen_default=True)
+class Struct(tuple):
+    """A compiled NamedTuple that can inherit fields and methods. Kernels cannot make one."""
+
+    _hints: ClassVar[dict[str, object]] = {}
+
+    def __init_subclass__(cls) -> None:
+        cls._hints = cls._hints | inspect.get_annotations(cls)
+        for name, member in vars(collections.namedtuple("Fields", cls._hints)).items():  # type: ignore[misc]
+            if name in cls._hints or name in ("__new__", "__getnewargs__", "_fields", "_asdict"):
+                setattr(cls, name, member)
+        compiled(cls)
+
+    def replace(self, **fields: object) -> Self:
+        return tuple.__new__(type(self), map(fields.get, self._hints, self))
 
 
 def _register_method(name: str, example: Callable[..., Any]) -> None:
@@ -137,7 +147,8 @@ def _numba_type(value: Any, hint: Any) -> Any:
         layout: Any = "A" if hint == Strided else "C"
         return numba.types.Array(numba.from_dtype(value.dtype), value.ndim, layout)
     if isinstance(value, tuple):
-        fields = list(map(_numba_type, value, type(value).__annotations__.values()))
+        hints = value._hints if isinstance(value, Struct) else type(value).__annotations__
+        fields = list(map(_numba_type, value, hints.values()))
         return numba.types.BaseTuple.from_types(fields, type(value))
     return _SCALARS[hint]
 

@@ -94,6 +94,8 @@ class CSR(NamedTuple):
         columns, width = self.row(near).columns, table.shape[1]
         for k in range(len(columns)):
             prefetch(table, columns[k] * width)
+            if 8 % width:  # a column's numbers can straddle two cache lines
+                prefetch(table, columns[k] * width + width - 1)
         return self.row(order[t])
 
     def defect(self, n_columns: int) -> int:
@@ -194,6 +196,7 @@ def take_rows(table: np.ndarray, chosen: np.ndarray, out: np.ndarray) -> None:
     for start in range(0, size, 32):
         for i in range(start + 32, min(start + 64, size)):
             prefetch(table, chosen[i] * width)
+            prefetch(table, chosen[i] * width + width - 1)
         for k in range(0, width, 2):
             other = min(k + 1, width - 1)
             for i in range(np.uintp(start), np.uintp(min(start + 32, size))):

@@ -80,8 +80,10 @@ class Learner:
     def learn(self, X: Matrix, y: np.ndarray, order: np.ndarray, weights: np.ndarray) -> None:
         """One pass, or else nothing. The undoing costs no more than a sparse X's non-zeros."""
         step = self.step
-        everywhere = type(X) is np.ndarray or (step.layout.average and not step.local)
-        undo = step.checkpoint(None if everywhere else X.indices[: X.indptr[-1]])
+        if isinstance(X, np.ndarray) or (step.layout.average and not step.local):
+            undo = step.checkpoint(None)
+        else:
+            undo = step.checkpoint(X.indices[: X.indptr[-1]])
         try:
             self._train(X, y, order, weights, self.one_pass, None)
             if step.is_out_of_range():
@@ -103,7 +105,7 @@ class Learner:
 
     def scores(self, X: Matrix) -> tuple[np.ndarray, bool]:
         at_hand = self._linear is not None or self.step.stores_weights
-        if at_hand or type(X) is np.ndarray or 8 * (nnz := X.nnz) >= X.shape[1]:
+        if at_hand or isinstance(X, np.ndarray) or 8 * (nnz := X.nnz) >= X.shape[1]:
             scores, finite = self.linear().scores(X)
         else:  # work out only the weights that X needs
             narrow = sparse.csr_array((X.data[:nnz], np.arange(nnz), X.indptr), (X.shape[0], nnz))

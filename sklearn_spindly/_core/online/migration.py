@@ -16,7 +16,7 @@ _RULE_SCALARS = {"unit": "offset", "shift": "offset", "curvature": "total", "unu
 
 def from_format_1(step: Step, old: Mapping) -> None:
     """Load an old state into a new step. It predicts the same, and learns on."""
-    state = step.save()
+    state: dict = step.save()
     state["outputs"] = {name: old["heads"][name] for name in HEAD.saved}
     state["totals"] = {name: old["tallies"][name] for name in TALLY.saved}
     averaging = len(old["table"]) - len(step.table["averaging"])
@@ -35,7 +35,12 @@ def _scales(counts: np.ndarray, means: np.ndarray, inverse_scales: np.ndarray) -
 
 
 @singledispatch
-def _own_state(step: RuleDriven, state: dict, old: Mapping) -> dict:
+def _own_state(step: Step, state: dict, old: Mapping) -> dict:
+    raise NotImplementedError
+
+
+@_own_state.register
+def _rule_state(step: RuleDriven, state: dict, old: Mapping) -> dict:
     state["columns"][step.rule.planes_name] = old["table"]
     scalars = {name: old["heads"][_RULE_SCALARS.get(name, name)] for name in step.rule.scalars}
     return state | {"rule": scalars | {"layers": old["layers"]}}
@@ -46,7 +51,7 @@ def _(step: Isotropic, state: dict, old: Mapping) -> dict:
     heads, tally = old["heads"], old["tallies"]
     counts = np.append(np.repeat(tally["rows"], len(heads)), tally["norms"])
     inverses = np.append(heads["inverse_scale"], tally["inverse_norm"])
-    return _own_state.dispatch(RuleDriven)(step, state, old) | {
+    return _rule_state(step, state, old) | {
         "anchor": {"values": old["anchor_values"], "columns": old["anchor_columns"]},
         "scales": _scales(counts, np.append(heads["centre"], 0), inverses),
         "gains": heads["gain"],

@@ -1,15 +1,22 @@
 """What the loop keeps, whatever the step."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from ..jit import compiled
 
-# One entry of a structured array. Kernels read its fields as attributes.
-Record: TypeAlias = np.record
 State: TypeAlias = dict[str, "np.ndarray | State"]
+
+
+class Record(Protocol):
+    """One entry of a structured array of doubles. Kernels may use its fields as attributes."""
+
+    def __getattr__(self, name: str) -> float: ...
+    def __setattr__(self, name: str, value: float) -> None: ...
+    def __getitem__(self, name: str) -> float: ...
+    def __setitem__(self, name: str, value: float) -> None: ...
 
 
 class Fields(NamedTuple):

@@ -36,7 +36,7 @@ class Table:
     def for_kernel(self, planar: bool) -> np.ndarray:
         """The C-ordered array, after rearranging it if the kind of rows has changed."""
         if planar != self.planar:
-            planes = _laid_out(*self.planes.shape, planar)
+            planes = _laid_out(len(self.planes), self.planes.shape[1], planar)
             planes[...] = self.planes
             self.planar, self.planes = planar, planes
         return self.planes if planar else self.planes.T

@@ -35,10 +35,10 @@ tol : float or None, default=1e-3
 n_iter_no_change : int, default=5
     See `tol`.
 early_stopping : "auto" or bool, default="auto"
-    True applies `tol` to the loss on held-out rows, not on the training rows. "auto" guards
-    against overfitting, for learners that scale each column and data with at least 60 rows and
-    fewer than 20 a column: a trial run holds a quarter out, and if their loss clearly rises, the
-    fit on all rows stops at the trial's best epoch. It is off when `tol` is None.
+    True applies `tol` to the loss on held-out rows, not on the training rows. "auto" guards the
+    learners that scale each column against overfitting wide data: a trial run holds a quarter
+    of the rows out, and the fit on all rows stops at the trial's best epoch. It is off when `tol`
+    is None.
 validation_fraction : float, default=0.1
     The share of rows that early_stopping=True holds out.
 shuffle : bool, default=True
@@ -50,19 +50,20 @@ warm_start : bool, default=False
 average : bool, default=False
     Predict with the mean of the weights before each step (online-to-batch conversion).
 half_life : float or None, default=None
-    For drifting streams, under "auto": keep the step as large as it would be if rows lost
-    half their weight after this many rows. None lets the step shrink for ever.
+    For drifting streams, under "auto": rows lose half their weight after this many more
+    rows. None never forgets.
 verbose : bool or int, default=False
     Show a progress bar in `fit`.
 """
 
 ATTRIBUTES = """
 coef_ : ndarray of shape (n_features,) or (n_outputs, n_features)
-    The weights, in the units of the data. Read-only.
+    The weights, in the units of the data. Assign a whole array to change them.
 intercept_ : float or ndarray of shape (n_outputs,)
     The intercept.
 progressive_loss_ : float
     The mean loss on rows when they were first seen, each predicted before it was learned.
+    On ordered rows it says little about the final model.
 loss_curve_ : list of float
     The mean training loss in each epoch of the last `fit`.
 n_iter_ : int
@@ -157,7 +158,7 @@ class OnlineModel(LinearEstimator):
     def _new_learner(
         self, shape: tuple[int, int], planar: bool, seed: int, params: dict
     ) -> Learner:
-        """An untrained learner of shape (outputs, features), which later parameters cannot alter."""
+        """An untrained learner of shape (outputs, features), untouched by later parameters."""
         recipe = object.__new__(type(self))
         recipe.__dict__.update(params)
         layout = Layout(*shape, bool(recipe.average), planar)
@@ -185,9 +186,9 @@ class OnlineModel(LinearEstimator):
                 )
             learner = self._new_learner(shape, planar, seed, params)
             learner.step.load(self._learner.step.save())
-        self.__dict__.update(
-            _learner=learner, _memory={"seed": seed, "params": params}, _ready=True
-        )
+        self._learner: Learner = learner
+        self._memory: dict = {"seed": seed, "params": params}
+        self._ready = True
 
     def __setattr__(self, name: str, value: Any) -> None:
         known = self.__dict__
@@ -305,5 +306,5 @@ def check_state(layout: Layout, n_planes: int) -> None:
     check_memory("The model's state", n_planes + averages, layout.n_features)
 
 
-def _same(a: object, b: object) -> bool:
+def _same(a: ArrayLike, b: ArrayLike) -> bool:
     return a is b or bool(np.array_equal(a, b))

@@ -16,8 +16,8 @@ positive : bool, default=False
 init_scale : "auto" or float, default="auto"
     The total starting weight, shared equally by the columns. Small values favour a few large
     weights and large values many small ones. "auto" is 1, the papers' start, except that
-    under learning_rate="auto" `fit` lowers it when there are fewer rows than non-zeros in a
-    row, since only a sparse answer can then be learned.
+    under learning_rate="auto" `fit` lowers it on wide data, and more so the fewer rows there
+    are, since only a sparse answer can then be learned.
 """
 
 

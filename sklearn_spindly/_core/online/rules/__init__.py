@@ -1,15 +1,15 @@
-"""Update rules, one family a file. A rule is a NamedTuple of constants, decorated with `rule`."""
+"""Update rules, one family a file."""
 
-from collections.abc import Callable
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from ...jit import paste, with_defaults
+from ...jit import Struct, paste
 from ...rows import BLOCK, Row
 from ..model import Model, Record
 
-T = TypeVar("T")
+# A kernel reads one weight, and Python an array of them, with the same code.
+Weight: TypeAlias = Any
 Index = int | slice | np.ndarray
 Values = TypeVar("Values", float, np.ndarray)
 
@@ -37,30 +37,41 @@ def output(model: Model, state: RuleState, k: int) -> Output:
     return Output(planes, model.heads[k], state.scalars[k], state.layers[k])
 
 
-class Rule(Protocol):
-    """A rule must define `weight`, `update` and `assign`. The rest has these defaults."""
+class Rule(Struct):
+    """Its fields are constants. It must define `weight`, `update` and `assign`."""
 
-    planes_name: str  # what it keeps for each column,
-    n_planes: int  # in so many numbers
-    scalars: tuple[str, ...]  # the fields of `out.own`
-    local: bool  # a row moves the weights of its own columns only
-    layers_shape: tuple[int, int] = (0, 0)
-    needs_units: bool = False  # its start assumes rows and targets of about unit size
+    planes_name = "weight"  # what it keeps for each column
+    scalars = cast(tuple[str, ...], ("unused",))  # the fields of `out.own`
+    local = True  # a row moves the weights of its own columns only
+    needs_units = False  # its start assumes rows and targets of about unit size
+
+    @property
+    def n_planes(self) -> int:
+        """How many numbers it keeps for each column."""
+        return 1
+
+    @property
+    def layers_shape(self) -> tuple[int, int]:
+        return 0, 0
 
     def start(self, out: Output) -> None:
         """Fill the state, which is zeros otherwise. Runs in Python."""
 
-    def weight(self, out: Output, j: Index) -> float:
+    def weight(self, out: Output, j: Index) -> Weight:
         """Of column j. From Python, j may be several columns."""
+        raise NotImplementedError
 
     def update(self, out: Output, j: int, step: float) -> None:
         """`step` is minus the rate times the loss's slope times x_j."""
+        raise NotImplementedError
 
     def assign(self, out: Output, weights: np.ndarray) -> None:
         """Make these the weights, or raise ValueError. Runs in Python."""
+        raise NotImplementedError
 
     def curvature(self, out: Output, row: Row, squared_norm: float) -> float:
         """How far a unit step moves this row's prediction, at most. For the isotropic step."""
+        raise NotImplementedError
 
     def predict(self, out: Output, row: Row) -> float:
         total = 0.0
@@ -83,20 +94,6 @@ class Rule(Protocol):
 
     def apply_batch(self, out: Output) -> None:
         """After each epoch."""
-
-
-def rule(
-    planes_name: str, n_planes: int = 1, local: bool = True, scalars: tuple[str, ...] = ("unused",)
-) -> Callable[[type[T]], type[T]]:
-    """Give a rule the defaults that it does not override, and let kernels call it."""
-    defaults = {name: member for name, member in vars(Rule).items() if not name.startswith("_")}
-    declared = {
-        "planes_name": planes_name,
-        "n_planes": n_planes,
-        "local": local,
-        "scalars": scalars,
-    }
-    return lambda cls: with_defaults(cls, defaults | declared)
 
 
 def check_positive(weights: np.ndarray) -> np.ndarray:

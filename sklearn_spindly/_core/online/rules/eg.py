@@ -1,22 +1,24 @@
 """Exponentiated gradient: EG on a simplex, and EG± on an L1 ball."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize
 
 from ...elementary import exp
 from ...rows import Row, largest_entry
-from . import Index, Output, Values, check_positive, rule
+from . import Index, Output, Rule, Values, Weight, check_positive
 
 
-@rule("exponent", local=False, scalars=("offset", "total"))
-class ExponentiatedGradient(NamedTuple):
+class ExponentiatedGradient(Rule):
     """The state is the exponents. A running total lets a sparse row cost only its non-zeros."""
 
     radius: float
     signed: bool
+
+    planes_name = "exponent"
+    local = False
+    scalars = ("offset", "total")
 
     def start(self, out: Output) -> None:
         out.own["offset"] = math.log(out.planes.shape[1] * (1 + self.signed))
@@ -31,7 +33,7 @@ class ExponentiatedGradient(NamedTuple):
         smaller = exp(-offset) * (exp(-offset) / (larger + 1e-300))
         return np.copysign(larger - smaller, exponent), larger + smaller
 
-    def weight(self, out: Output, j: Index) -> float:
+    def weight(self, out: Output, j: Index) -> Weight:
         mass = self.masses(out.planes[0, j], out.own["offset"])[0]
         return mass * (self.radius / out.own["total"])
 
@@ -57,7 +59,7 @@ class ExponentiatedGradient(NamedTuple):
         used = np.abs(shares).sum()
         if used > 1 + 1e-9 or (used < 1 - 1e-9 and not self.signed):
             raise ValueError(
-                f"The sizes of the weights sum to {used * self.radius:g}, but radius is {self.radius:g}."
+                f"The weights' sizes sum to {used * self.radius:g}, but radius is {self.radius:g}."
             )
         offset = 0.0
         if self.signed:  # find the product of the parts that makes up the total

@@ -1,18 +1,17 @@
 """Unnormalised exponentiated gradient. The exact rules store the exponent: it never underflows."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ...elementary import exp, sinh
-from . import Index, Output, check_positive, rule
+from . import Index, Output, Rule, Weight, check_positive
 
 
-@rule("exponent")
-class PositiveEGU(NamedTuple):
+class PositiveEGU(Rule):
     initial: float
 
-    def weight(self, out: Output, j: Index) -> float:
+    planes_name = "exponent"
+
+    def weight(self, out: Output, j: Index) -> Weight:
         return self.initial * exp(out.planes[0, j])
 
     def update(self, out: Output, j: int, step: float) -> None:
@@ -22,11 +21,12 @@ class PositiveEGU(NamedTuple):
         out.planes[0] = np.log(check_positive(weights) / self.initial)
 
 
-@rule("exponent")
-class SignedEGU(NamedTuple):
+class SignedEGU(Rule):
     initial: float
 
-    def weight(self, out: Output, j: Index) -> float:
+    planes_name = "exponent"
+
+    def weight(self, out: Output, j: Index) -> Weight:
         return 2 * self.initial * sinh(out.planes[0, j])
 
     def update(self, out: Output, j: int, step: float) -> None:
@@ -36,17 +36,19 @@ class SignedEGU(NamedTuple):
         out.planes[0] = np.arcsinh(weights / (2 * self.initial))
 
 
-@rule("parts", n_planes=2)
-class ApproximatedEGU(NamedTuple):
+class ApproximatedEGU(Rule):
     """exp(s) replaced by 1 + s."""
 
     initial: float
     initial_negative: float
 
+    planes_name = "parts"
+    n_planes = 2
+
     def start(self, out: Output) -> None:
         out.planes[0], out.planes[1] = self.initial, self.initial_negative
 
-    def weight(self, out: Output, j: Index) -> float:
+    def weight(self, out: Output, j: Index) -> Weight:
         return out.planes[0, j] - out.planes[1, j]
 
     def update(self, out: Output, j: int, step: float) -> None:

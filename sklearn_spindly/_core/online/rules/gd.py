@@ -1,21 +1,18 @@
 """Gradient descent on a single linear neuron."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ...rows import Row
-from . import Index, Output, rule
+from . import Index, Output, Rule, Weight
 
 
-@rule("weight")
-class GradientDescent(NamedTuple):
+class GradientDescent(Rule):
     initial: np.ndarray  # empty for a start at zero
 
     def start(self, out: Output) -> None:
         out.planes[0, : len(self.initial)] = self.initial
 
-    def weight(self, out: Output, j: Index) -> float:
+    def weight(self, out: Output, j: Index) -> Weight:
         return out.planes[0, j]
 
     def update(self, out: Output, j: int, step: float) -> None:

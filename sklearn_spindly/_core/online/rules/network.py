@@ -1,16 +1,13 @@
 """Gradient descent on a fully connected linear network, w = W_1 W_2 ... v."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ...jit import inline
 from ...rows import Row, add_scaled, as_row, dot, squared_norm
-from . import Index, Output, rule
+from . import Index, Output, Rule, Weight
 
 
-@rule("first_layer", local=False)
-class Network(NamedTuple):
+class Network(Rule):
     """The planes are the columns of W_1.
 
     `out.layers` stacks the rows of the square layers; then, for each hidden level, the product
@@ -21,13 +18,13 @@ class Network(NamedTuple):
     square: np.ndarray  # [level, from, to]
     last: np.ndarray
 
+    planes_name = "first_layer"
+    local = False
+    needs_units = True
+
     @property
     def n_planes(self) -> int:
         return len(self.last)
-
-    @property
-    def needs_units(self) -> bool:
-        return True
 
     @property
     def layers_shape(self) -> tuple[int, int]:
@@ -56,7 +53,7 @@ class Network(NamedTuple):
         b = a + len(self.square) + 1
         return out.layers[:a], out.layers[a:b], out.layers[b:]
 
-    def weight(self, out: Output, j: Index) -> float:
+    def weight(self, out: Output, j: Index) -> Weight:
         above = self.split(out)[1][0]
         total = above[0] * out.planes[0, j]
         for unit in range(1, len(above)):
@@ -98,8 +95,7 @@ class Network(NamedTuple):
                 above[level, unit] = dot(square[level * width + unit], as_row(above[level + 1]))
 
 
-@rule("first_layer_weight_and_gradient", local=False, scalars=("shift", "curvature"))
-class FullBatch(NamedTuple):
+class FullBatch(Rule):
     """One network step an epoch.
 
     The summed gradient is the gradient on the single row Σ step_i x_i, which the last plane
@@ -108,13 +104,14 @@ class FullBatch(NamedTuple):
 
     network: Network
 
+    planes_name = "first_layer_weight_and_gradient"
+    local = False
+    needs_units = True
+    scalars = ("shift", "curvature")
+
     @property
     def n_planes(self) -> int:
         return self.network.n_planes + 2
-
-    @property
-    def needs_units(self) -> bool:
-        return True
 
     @property
     def layers_shape(self) -> tuple[int, int]:
@@ -131,7 +128,7 @@ class FullBatch(NamedTuple):
     def unpack(self, out: Output) -> list[np.ndarray]:
         return self.network.unpack(out)
 
-    def weight(self, out: Output, j: Index) -> float:
+    def weight(self, out: Output, j: Index) -> Weight:
         return out.planes[-2, j]
 
     def update(self, out: Output, j: int, step: float) -> None:

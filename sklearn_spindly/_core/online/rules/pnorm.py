@@ -1,21 +1,23 @@
 """The p-norm algorithm: w = sign(θ) |θ|^(p-1) / ‖θ‖_p^(p-2)."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ...elementary import power
 from ...rows import Row, largest_entry
-from . import Index, Output, rule
+from . import Index, Output, Rule, Weight
 
 
-@rule("theta_and_power", n_planes=2, local=False, scalars=("unit", "total", "largest_total"))
-class PNorm(NamedTuple):
+class PNorm(Rule):
     """θ is kept in units of its first step (`unit`), so that its powers stay in range."""
 
     p: float
 
-    def weight(self, out: Output, j: Index) -> float:
+    planes_name = "theta_and_power"
+    n_planes = 2
+    local = False
+    scalars = ("unit", "total", "largest_total")
+
+    def weight(self, out: Output, j: Index) -> Weight:
         total = max(out.own["total"], 1e-300)
         return out.planes[1, j] * (out.own["unit"] * power(total, 2 / self.p - 1))
 

@@ -1,22 +1,21 @@
 """Gradient descent on the spindly network: one chain of two edges for each input."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from . import Index, Output, check_positive, rule
+from . import Index, Output, Rule, Weight, check_positive
 
 
-@rule("edges")
-class Tied(NamedTuple):
+class Tied(Rule):
     """w = u²."""
 
     edge: float
 
+    planes_name = "edges"
+
     def start(self, out: Output) -> None:
         out.planes[:] = self.edge
 
-    def weight(self, out: Output, j: Index) -> float:
+    def weight(self, out: Output, j: Index) -> Weight:
         return out.planes[0, j] ** 2
 
     def update(self, out: Output, j: int, step: float) -> None:
@@ -26,16 +25,18 @@ class Tied(NamedTuple):
         out.planes[0] = np.sqrt(check_positive(weights))
 
 
-@rule("edges", n_planes=2)
-class Signed(NamedTuple):
+class Signed(Rule):
     """w = u² - v²."""
 
     edge: float
 
+    planes_name = "edges"
+    n_planes = 2
+
     def start(self, out: Output) -> None:
         out.planes[:] = self.edge
 
-    def weight(self, out: Output, j: Index) -> float:
+    def weight(self, out: Output, j: Index) -> Weight:
         u, v = out.planes[0, j], out.planes[1, j]
         return (u - v) * (u + v)
 
@@ -47,16 +48,18 @@ class Signed(NamedTuple):
         out.planes[:] = np.sqrt(np.maximum([weights, -weights], 0) + self.edge**2)
 
 
-@rule("edges", n_planes=2)
-class TwoEdges(NamedTuple):
+class TwoEdges(Rule):
     """w = a b, from any start."""
 
     edges: np.ndarray
 
+    planes_name = "edges"
+    n_planes = 2
+
     def start(self, out: Output) -> None:
         out.planes[:] = self.edges
 
-    def weight(self, out: Output, j: Index) -> float:
+    def weight(self, out: Output, j: Index) -> Weight:
         return out.planes[0, j] * out.planes[1, j]
 
     def update(self, out: Output, j: int, step: float) -> None:

@@ -1,15 +1,16 @@
 """A step decides how far each row moves the weights.
 
 It has two halves. `Step` owns the state, in Python. For each call it hands the loop a `Stepper`:
-a NamedTuple of constants and arrays, whose methods are compiled.
+a tuple of constants and arrays, whose methods are compiled.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping
-from typing import ClassVar, NamedTuple, Protocol
+from collections.abc import Callable, Mapping
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from ...jit import Struct
 from ...linear import Linear
 from ...rows import Matrix, Row, Rows
 from ..losses import Loss
@@ -24,19 +25,23 @@ class Phase(NamedTuple):
     cooling: float  # falls from 2 to 0 within a shuffled epoch, and is otherwise 1
 
 
-class Stepper(Protocol):
+class Stepper(Struct):
     """The loop calls these in this order. `model.planes` are those that `present` returned."""
 
-    def begin_epoch(self, model: Model, loss: Loss, streaming: bool) -> None: ...
+    def begin_epoch(self, model: Model, loss: Loss, streaming: bool) -> None:
+        pass
 
     def present(self, planes: np.ndarray, row: Row) -> tuple[np.ndarray, Row]:
         """The state and the row, as the other methods want them."""
+        return planes, row
 
     def score(self, model: Model, row: Row) -> None:
         """Write the score of each head that has not stopped."""
+        raise NotImplementedError
 
     def weight_of(self, model: Model, k: int, j: int) -> float:
         """The weight of column j for output k."""
+        raise NotImplementedError
 
     def observe(self, model: Model, row: Row, y: np.ndarray, recency: float) -> None:
         """Update the scales. It sees each row of the data once."""
@@ -45,19 +50,22 @@ class Stepper(Protocol):
         self, model: Model, loss: Loss, row: Row, y: np.ndarray, weight: float, phase: Phase
     ) -> None:
         """Take the step. A head whose row is not credible gets a loss of 0."""
+        raise NotImplementedError
 
     def put_back(self, model: Model, planes: np.ndarray, row: Row) -> None:
         """Store whatever `present` copied from these planes for this row."""
 
-    def end_epoch(self, model: Model, loss: Loss, streaming: bool) -> None: ...
+    def end_epoch(self, model: Model, loss: Loss, streaming: bool) -> None:
+        pass
 
-    def can_diverge(self) -> bool: ...
+    def can_diverge(self) -> bool:
+        return False
 
 
 class Bound(NamedTuple):
     """A step and a matrix, as the kernels take them."""
 
-    kind: Hashable  # tells apart everything that needs other machine code
+    kind: tuple  # tells apart everything that needs other machine code
     stepper: Stepper
     table: np.ndarray
     rows: Rows

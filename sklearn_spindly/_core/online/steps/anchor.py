@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg
 
 from ...jit import compiled
-from ...rows import BLOCK, DenseRow, Rows, SparseRow, as_row
+from ...rows import BLOCK, DenseRow, Row, Rows, SparseRow, as_row
 
 NO_ANCHOR = SparseRow(np.empty(0), np.empty(0, np.intp))
 
@@ -20,7 +20,7 @@ class DenseAnchor(NamedTuple):
     values: np.ndarray
     spare: np.ndarray
 
-    def subtract_from(self, row: DenseRow) -> DenseRow:
+    def subtract_from(self, row: Row) -> DenseRow:
         for start in range(0, len(row.values), BLOCK):
             row.block(start, 0)
             for k in row.block(start, 1):
@@ -36,7 +36,7 @@ class SparseAnchor(NamedTuple):
     places: np.ndarray  # of each column in `values`; 0 if the anchor lacks it
     spare: SparseRow
 
-    def subtract_from(self, row: SparseRow) -> SparseRow:
+    def subtract_from(self, row: Row) -> SparseRow:
         values, columns, size = self.spare.values, self.spare.columns, len(self.values)
         for k in range(size):
             values[k] = -self.values[k]
@@ -44,7 +44,7 @@ class SparseAnchor(NamedTuple):
             known = np.intp(self.places[row.column(k)])
             place = np.uintp(known + size * (known == 0))  # a branch here would be unpredictable
             values[place] = row.values[k] - self.values[np.uintp(known)]
-            columns[place] = row.columns[k]
+            columns[place] = row.column(k)
             size += known == 0
         return SparseRow(values[1:size], columns[1:size])
 

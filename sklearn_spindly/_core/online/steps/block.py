@@ -32,6 +32,7 @@ class Block:
         arrays = [zeros(n_outputs, height, size) for height in (size, size, WAITING, len(VECTORS))]
         self.models = Quadratics(RECORD.zeros(n_outputs), *arrays)
         self.models.records["inherited"] = inherited
+        self._arrays = [self.models.records.view(float), *arrays]
         self._copies: list[np.ndarray] = []
 
     def move_to(self, weights: np.ndarray, intercepts: np.ndarray) -> None:
@@ -65,9 +66,9 @@ class Block:
 
     def checkpoint(self) -> Callable[[], None]:
         """The copies are reused, as allocating them would cost more than a row."""
-        self._copies = self._copies or [np.empty_like(array) for array in self.models]
-        _copy(self.models, self._copies)
-        return lambda: _copy(self._copies, self.models)
+        self._copies = self._copies or [np.empty_like(array) for array in self._arrays]
+        _copy(self._arrays, self._copies)
+        return lambda: _copy(self._copies, self._arrays)
 
     def save(self) -> State:
         vectors = dict(zip(VECTORS, self.models.vectors.transpose(1, 0, 2).copy(), strict=True))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ...memory import ROUNDING, zeros
 from ...rows import Matrix, Spread, as_rows
@@ -50,6 +51,7 @@ class ColumnScaled(Step):
         self._summary, self._seconds = SUMMARY.zeros(1), SECOND_VALUES.zeros(1)
         self._records = [self._targets, self._totals, self._summary, self._seconds]
         self.small_arrays += self._records
+        self._counts = self.tallies["rows"], self.tallies["skipped"], self._targets["skipped"]
         self._narrow = is_narrow(layout.n_features, settings.positive)
         self._block: Block | None = None
         self._gathered: Gathered | None = None
@@ -73,28 +75,27 @@ class ColumnScaled(Step):
             self._gathered = None
         else:
             self._make_room(X)
-        key = dense, lazy, X.dtype.itemsize
+        key = dense, fresh is None, X.dtype.itemsize
         if key not in self._steppers:
-            self._steppers[key] = self._stepper(lazy, ROUNDING[key[2]])
+            self._steppers[key] = self._stepper(fresh is None, lazy, ROUNDING[key[2]])
         stepper = self._steppers[key]
         kind = type(stepper), type(self.settings.geometry), kind
         return Bound(kind, stepper, self.table.for_kernel(dense), rows)
 
-    def _stepper(self, lazy: bool, rounding: float) -> Diagonal | SecondOrder:
+    def _stepper(self, surveyed: bool, lazy: bool, rounding: float) -> Diagonal | SecondOrder:
         geometry, fit_intercept, regression, positive, window, _ = self.settings
         arrays, d = (self._targets, self._summary, self._totals), self.layout.n_features
         scales = Scales(geometry, *arrays, fit_intercept, regression, self._start, rounding)
         if self._uses_block:
             models, fewest_values = self._the_block().models, 1.0 if self._fitting else 2.0
-            return SecondOrder(scales, models, zeros(4, d + 1), window, fewest_values)
-        width = d if self._gathered is None else len(self._gathered.values)
-        arrays = (
-            self._gathered or InPlace(),
-            self._seconds,
-            zeros(len(self.heads), 4, width + -width % 8),
-        )
+            return SecondOrder(scales, window, models, zeros(4, d + 1), fewest_values)
+        width = len(self._gathered.values) if self._gathered else d
+        access = self._gathered._replace(surveyed=surveyed) if self._gathered else InPlace()
+        scratch, lowest = zeros(len(self.heads), 4, width + -width % 8), -math.inf
         pace = REGRESSION_PACE if regression else CLASS_PACE
-        return Diagonal(scales, *arrays, pace, window, 0.0 if positive else -math.inf, lazy)
+        return Diagonal(
+            scales, window, access, self._seconds, scratch, pace, 0.0 if positive else lowest, lazy
+        )
 
     def _the_block(self) -> Block:
         if self._block is None:
@@ -106,7 +107,7 @@ class ColumnScaled(Step):
             return np.flatnonzero(is_common(self.table["count"][0], self.tallies["rows"][0]))
         return self._gathered.common[: self._gathered.common[-1]]
 
-    def _make_room(self, X: Matrix) -> None:
+    def _make_room(self, X: sparse.csr_array) -> None:
         """There are at most twice as many common columns as an average row has non-zeros."""
         longest = len(X.data) if len(X.data) < 256 else int(np.diff(X.indptr).max())
         width = longest + 2 * max(longest, int(self._summary["row_size"][0]) + 1) + 8
@@ -114,7 +115,10 @@ class ColumnScaled(Step):
             width, common = 8 * (width // 4), self._common()
             lists, planes = np.zeros((2, width + 1), np.intp), zeros(len(self.table.planes), width)
             lists[1, : len(common)], lists[1, -1] = common, len(common)
-            self._gathered, self._steppers = Gathered(zeros(width), planes, *lists), {}
+            self._gathered, self._steppers = (
+                Gathered(zeros(width), planes, lists[0], lists[1], False),
+                {},
+            )
 
     def weights(self, columns: Columns) -> np.ndarray:
         return self.table["weight"][:, columns]
@@ -126,7 +130,9 @@ class ColumnScaled(Step):
         if self._block is not None:
             self._block.move_to(coef, intercepts)
         elif self._narrow:  # worth at least as much as a model that had been fitted
-            self._block = Block(*coef.shape, max(self.tallies["rows"][0], 10 * coef.shape[1]))
+            self._block = Block(
+                len(coef), coef.shape[1], max(self.tallies["rows"][0], 10 * coef.shape[1])
+            )
 
     def radii(self) -> np.ndarray:
         """EG's total of positive and negative parts, in the units of the data."""
@@ -189,8 +195,8 @@ class ColumnScaled(Step):
         self._enter(0, self.settings.start or 1.0)
 
     def is_out_of_range(self) -> bool:
-        tally = self.tallies[0]
-        return 2 * (tally["skipped"] + max(self._targets["skipped"].tolist())) > tally["rows"] + 1
+        rows, skipped, skipped_targets = self._counts
+        return 2 * (skipped.item() + max(skipped_targets.tolist())) > rows.item() + 1
 
     def work(self, width: int) -> int:
         return super().work(width) + self._uses_block * len(self.heads) * self.layout.n_features**2

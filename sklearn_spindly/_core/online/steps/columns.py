@@ -12,10 +12,11 @@ import numpy as np
 from ...elementary import clip
 from ...jit import compiled, inline, pinned, subroutine
 from ...memory import LARGEST
-from ...rows import BLOCK, DenseRow
+from ...rows import BLOCK, Row, dot
 from ..model import Fields, Model
 from ..scales import is_credible, is_false_start, reach, track, update_moments
 from ..tuning import ABSURD, FULL_TOTAL, LOGIT_UNIT, RECENCY
+from . import Stepper
 from .geometries import Geometry
 
 COUNT, MEAN, VARIANCE, WEIGHTS = range(4)  # planes; one of weights for each output
@@ -81,8 +82,8 @@ class Scales(NamedTuple):
                 head.intercept = target.mean - (head.score - head.intercept)
                 head.score, head.slope = target.mean, 0.0
 
-    def inspect(self, model: Model, row: DenseRow) -> tuple[bool, int, int]:
-        """Whether the row is wild, how many scales it will double, and how many second values it has.
+    def inspect(self, model: Model, row: Row) -> tuple[bool, int, int]:
+        """Whether the row is wild, how many scales it doubles, and how many second values it has.
 
         A spike in a few columns is believed. Left out, it would give a nearly constant column an
         enormous weight.
@@ -92,7 +93,7 @@ class Scales(NamedTuple):
         size = far = absurd = usable = jumps = seconds = 0
         for start in range(0, len(x), BLOCK):
             for j in row.block(start, 0):
-                value, square, count = abs(np.float64(x[j])), (x[j] - means[j]) ** 2, counts[j]
+                value, square, count = abs(float(x[j])), (x[j] - means[j]) ** 2, counts[j]
                 known = variances[j] if variances[j] > 0 else means[j] ** 2
                 seen, rare = (value > 0) & (known > 0), not is_common(count, rows)
                 size += value > 0
@@ -106,7 +107,7 @@ class Scales(NamedTuple):
         return 2 * far > size or absurd > 0 or usable < 0, jumps, seconds
 
     def track_columns(
-        self, model: Model, row: DenseRow, wild: bool, recency: float, window: float
+        self, model: Model, row: Row, wild: bool, recency: float, window: float
     ) -> None:
         x, planes = row.values, model.planes
         counts, means, variances = planes[COUNT], planes[MEAN], planes[VARIANCE]
@@ -125,6 +126,22 @@ class Scales(NamedTuple):
                 counts[j] = count + (value != 0)
                 means[j] = mean if value == 0 else value if afresh else moved
                 variances[j] = variance if (value == 0) | afresh else spread
+
+
+class ScaledStepper(Stepper):
+    """Its table holds the weights themselves, and the rows that it sees are dense."""
+
+    scales: Scales
+    window: float
+
+    def weight_of(self, model: Model, k: int, j: int) -> float:
+        return model.planes[WEIGHTS + k, j]
+
+    def score(self, model: Model, row: Row) -> None:
+        for k in range(len(model.heads)):
+            head = model.heads[k]
+            if not head.stopped:
+                head.score = dot(model.planes[WEIGHTS + k], row) + head.intercept
 
 
 @subroutine

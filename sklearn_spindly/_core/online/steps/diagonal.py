@@ -4,20 +4,27 @@ Weights stay in the user's units. Centres and scales only shape the step.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from ...elementary import clip
 from ...jit import pinned
-from ...rows import BLOCK, DenseRow, Row
+from ...rows import BLOCK, Row
 from ..losses import Loss
 from ..model import Fields, Model
 from ..scales import credible_slope, reach, relative_weight
 from ..tuning import EXPOSURE_PRIOR, INTERCEPT_RATE, LEAST_REACH, RECENCY, Pace
 from . import Phase
-from .columns import COUNT, MEAN, TINY, VARIANCE, WEIGHTS, Scales, centre_and_variance, is_common
-from .defaults import stores_weights
+from .columns import (
+    COUNT,
+    MEAN,
+    TINY,
+    VARIANCE,
+    WEIGHTS,
+    ScaledStepper,
+    centre_and_variance,
+    is_common,
+)
 from .gather import Gathered, InPlace
 
 # How many rare columns have had a second value, and by how much those exceeded the first.
@@ -25,33 +32,30 @@ SECOND_VALUES = Fields(saved=("count", "excess"), scratch=("next_rates",))
 CENTRE, INVERSE_SCALE, MOBILITY, RATE = range(4)  # in the scratch, in standard units
 
 
-@stores_weights
-class Diagonal(NamedTuple):
+class Diagonal(ScaledStepper):
     """For classes, the plane after the weights holds each column's *exposure*.
 
     That is the sum of its squared values, each counted by the loss's squared slope. Large values of
     a skewed column are usually classified with certainty, and so must not slow its weight down.
     """
 
-    scales: Scales
     access: InPlace | Gathered
     seconds: np.ndarray
     scratch: np.ndarray  # [output, quantity, column]
     pace: Pace
-    window: float
     lowest: float  # weight: 0 or minus infinity
     lazy: bool  # the rows are dense and the scales fixed, so rates can be reused
 
     def begin_epoch(self, model: Model, loss: Loss, streaming: bool) -> None:
         self.seconds[0].next_rates = 0
 
-    def present(self, planes: np.ndarray, row: Row) -> tuple[np.ndarray, DenseRow]:
+    def present(self, planes: np.ndarray, row: Row) -> tuple[np.ndarray, Row]:
         return self.access.gather(planes, row)
 
     def put_back(self, model: Model, planes: np.ndarray, row: Row) -> None:
         self.access.scatter(planes, row, model.tally.rows)
 
-    def observe(self, model: Model, row: DenseRow, y: np.ndarray, recency: float) -> None:
+    def observe(self, model: Model, row: Row, y: np.ndarray, recency: float) -> None:
         self.scales.track_targets(model, y, recency)
         wild, jumps, seconds = self.scales.inspect(model, row)
         if not wild:
@@ -60,7 +64,7 @@ class Diagonal(NamedTuple):
                 self.shrink(model, row)
         self.scales.track_columns(model, row, wild, recency, self.window)
 
-    def shrink(self, model: Model, row: DenseRow) -> None:
+    def shrink(self, model: Model, row: Row) -> None:
         """Where a value outweighs all before it, the weight keeps only their share."""
         x, planes, rows = row.values, model.planes, model.tally.rows - 1
         centring, per_row = self.scales.fit_intercept, 1 / rows
@@ -78,7 +82,7 @@ class Diagonal(NamedTuple):
                     model.heads[k].slope += change * (x[j] - centre) * self.scales.regression
 
     def advance(
-        self, model: Model, loss: Loss, row: DenseRow, y: np.ndarray, weight: float, phase: Phase
+        self, model: Model, loss: Loss, row: Row, y: np.ndarray, weight: float, phase: Phase
     ) -> None:
         tally, seconds = model.tally, self.seconds[0]
         weight = relative_weight(tally, weight, self.window)
@@ -97,7 +101,7 @@ class Diagonal(NamedTuple):
             if refresh and varies:
                 self.set_rates(model, k, len(row.values), steps, trust)
             if varies and self.scales.admits(k, y) and (tally.rows > 1 or not phase.streaming):
-                self.move(model, k, row, weight, phase.cooling, steps)
+                self.move(model, k, row, weight, phase, steps)
             else:
                 head.loss = 0.0
 
@@ -136,7 +140,7 @@ class Diagonal(NamedTuple):
             centres[j], inverses[j], mobilities[j] = centre, inverse, mobility
 
     def move(
-        self, model: Model, k: int, row: DenseRow, weight: float, cooling: float, steps: float
+        self, model: Model, k: int, row: Row, weight: float, phase: Phase, steps: float
     ) -> None:
         tally, head, scales, out = model.tally, model.heads[k], self.scales, self.scratch[k]
         x, weights, unit = row.values, model.planes[WEIGHTS + k], scales.unit(k)
@@ -163,14 +167,18 @@ class Diagonal(NamedTuple):
         # The linearised implicit step: no row can be overshot, whatever its weight.
         intercept_rate = pinned(scales.fit_intercept * INTERCEPT_RATE / (steps + 1))
         stiffness = head.curvature * unit * (stiffness + intercept_rate)
-        step = pinned(-slope / (head.noise / (weight * cooling) + stiffness + 1e-300))
+        step = pinned(-slope / (head.noise / (weight * phase.cooling) + stiffness + 1e-300))
+        rescaling = pinned(phase.streaming * RECENCY / 2 / (min(tally.rows, self.window) + RECENCY))
         drift = growth = 0.0
         for start in range(0, len(x), BLOCK):
             for j in row.block(start, 1):
-                theta = clip(step * rates[j] * (x[j] - centres[j]) * inverses[j], -1.0, 1.0)
-                change = scales.geometry.change(
-                    weights[j], mobilities[j] * unit * inverses[j], theta
-                )
+                value, per_unit = (x[j] - centres[j]) * inverses[j], unit * inverses[j]
+                theta = clip(step * rates[j] * value, -1.0, 1.0)
+                change = scales.geometry.change(weights[j], mobilities[j] * per_unit, theta)
+                # Alone, this weight would explain more than the whole target. Most likely its
+                # column has only begun to vary, so it keeps its size as the scale changes.
+                if (abs(weights[j]) > per_unit) & (centres[j] != 0):
+                    change -= weights[j] * min(rescaling * (value * value - 1), 0.5)
                 change = clip(change, self.lowest - weights[j], math.inf)
                 if scales.geometry.keeps_total():
                     growth += (abs(weights[j] + change) - abs(weights[j])) / (inverses[j] + TINY)
@@ -180,7 +188,7 @@ class Diagonal(NamedTuple):
         if scales.geometry.keeps_total():
             scales.totals[k].used = max(scales.totals[k].used + growth / unit, 0.0)
 
-    def expose(self, model: Model, k: int, row: DenseRow, slope: float) -> None:
+    def expose(self, model: Model, k: int, row: Row, slope: float) -> None:
         """Also track the size of the scores, which for classes is the unit of the weights."""
         head, tally, n_heads, target = (
             model.heads[k],

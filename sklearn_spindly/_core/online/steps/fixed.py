@@ -1,36 +1,21 @@
 """The textbook step: a constant rate on the data as given."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ...rows import Matrix, Row, as_rows
 from ..losses import Loss
 from ..model import Model
-from ..rules import Rule, RuleState, output
+from ..rules import Rule, output
 from . import Bound, Layout, Phase
-from .defaults import stepper
-from .rule_driven import RuleDriven
+from .rule_driven import RuleDriven, RuleStepper
 
 
-@stepper
-class _Stepper(NamedTuple):
-    rule: Rule
-    state: RuleState
+class _Stepper(RuleStepper):
     fit_intercept: bool
     rate: float
 
     def can_diverge(self) -> bool:
         return True
-
-    def weight_of(self, model: Model, k: int, j: int) -> float:
-        return self.rule.weight(output(model, self.state, k), j)
-
-    def score(self, model: Model, row: Row) -> None:
-        for k in range(len(model.heads)):
-            head = model.heads[k]
-            if not head.stopped:
-                head.score = self.rule.predict(output(model, self.state, k), row) + head.intercept
 
     def advance(
         self, model: Model, loss: Loss, row: Row, y: np.ndarray, weight: float, phase: Phase
@@ -42,11 +27,6 @@ class _Stepper(NamedTuple):
                 self.rule.learn(out, row, step)
                 if self.fit_intercept:
                     self.rule.shift(out, step)
-
-    def end_epoch(self, model: Model, loss: Loss, streaming: bool) -> None:
-        for k in range(len(model.heads)):
-            if not model.heads[k].stopped:
-                self.rule.apply_batch(output(model, self.state, k))
 
 
 class FixedRate(RuleDriven):

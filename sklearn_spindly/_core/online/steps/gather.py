@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...jit import compiled
-from ...rows import DenseRow, SparseRow
-from .columns import COUNT, is_common
+from ...rows import DenseRow, Row
+from .columns import COUNT, WEIGHTS, is_common
 
 
 @compiled
@@ -15,10 +15,10 @@ class InPlace(NamedTuple):
 
     unused: bool = True
 
-    def gather(self, planes: np.ndarray, row: DenseRow) -> tuple[np.ndarray, DenseRow]:
+    def gather(self, planes: np.ndarray, row: Row) -> tuple[np.ndarray, Row]:
         return planes, row
 
-    def scatter(self, planes: np.ndarray, row: DenseRow, n_rows: float) -> None:
+    def scatter(self, planes: np.ndarray, row: Row, n_rows: float) -> None:
         pass
 
 
@@ -30,14 +30,15 @@ class Gathered(NamedTuple):
     planes: np.ndarray
     columns: np.ndarray  # of the present row; the last entry is their number
     common: np.ndarray  # sorted; the last entry is their number
+    surveyed: bool  # the scales no longer change
 
-    def gather(self, planes: np.ndarray, row: SparseRow) -> tuple[np.ndarray, DenseRow]:
+    def gather(self, planes: np.ndarray, row: Row) -> tuple[np.ndarray, Row]:
         values, columns, out, size = self.values, self.columns, self.planes, len(row.values)
         if self.common[-1]:
             size = self.merge(row)
         else:
             for k in range(size):
-                values[k], columns[k] = row.values[k], row.columns[k]
+                values[k], columns[k] = row.values[k], row.column(k)
         columns[-1], padded = size, (size + 7) & -8  # zeros spare each loop its scalar tail
         for plane in range(len(planes)):
             for k in range(8):
@@ -53,27 +54,27 @@ class Gathered(NamedTuple):
                 out[plane, k] = planes[plane, np.uintp(columns[k])]
         return out, DenseRow(values[:padded], 0)
 
-    def merge(self, row: SparseRow) -> int:
+    def merge(self, row: Row) -> int:
         i = k = size = 0
         while i < self.common[-1] or k < len(row.values):
             listed = self.common[i] if i < self.common[-1] else 2**62
-            own = np.intp(row.columns[k]) if k < len(row.values) else 2**62
+            own = np.intp(row.column(k)) if k < len(row.values) else 2**62
             self.columns[size] = min(listed, own)
             self.values[size] = row.values[k] if own <= listed else 0.0
-            i, k, size = i + (listed <= own), k + (own <= listed), size + 1
+            i, k, size = i + int(listed <= own), k + int(own <= listed), size + 1
         return size
 
-    def scatter(self, planes: np.ndarray, row: SparseRow, n_rows: float) -> None:
+    def scatter(self, planes: np.ndarray, row: Row, n_rows: float) -> None:
         """Every common column is here, since a column becomes common only in a row that has it."""
         columns, out, size, n_common = self.columns, self.planes, self.columns[-1], 0
-        for k in range(size):
-            j = np.uintp(columns[k])
-            planes[0, j], planes[1, j] = out[0, k], out[1, k]
-            planes[2, j], planes[3, j] = out[2, k], out[3, k]
-            if is_common(out[COUNT, k], n_rows):
-                self.common[n_common] = columns[k]
-                n_common += 1
-        self.common[-1] = n_common
-        for plane in range(4, len(planes)):
+        if not self.surveyed:
+            for k in range(size):
+                j = np.uintp(columns[k])
+                planes[0, j], planes[1, j], planes[2, j] = out[0, k], out[1, k], out[2, k]
+                if is_common(out[COUNT, k], n_rows):
+                    self.common[n_common] = columns[k]
+                    n_common += 1
+            self.common[-1] = n_common
+        for plane in range(WEIGHTS, len(planes)):
             for k in range(size):
                 planes[plane, np.uintp(columns[k])] = out[plane, k]

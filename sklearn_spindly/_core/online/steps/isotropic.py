@@ -5,7 +5,6 @@ It uses dot products of rows only, so a rotation-invariant rule stays so.
 
 import math
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from ...memory import LARGEST
 from ...rows import Matrix, Row, SparseRow, as_rows, largest_entry, squared_norm
 from ..losses import Loss
 from ..model import Model, State
-from ..rules import Rule, RuleState, output
+from ..rules import Rule, output
 from ..scales import (
     SCALE,
     credible_slope,
@@ -27,14 +26,10 @@ from ..scales import (
 from ..tuning import INTERCEPT_SHARE, MEMORY, NETWORK_UNIT, NEW_UNITS, SETTLING_STEPS
 from . import Bound, Columns, Layout, Phase
 from . import anchor as anchors
-from .defaults import stepper
-from .rule_driven import RuleDriven
+from .rule_driven import RuleDriven, RuleStepper
 
 
-@stepper
-class _Stepper(NamedTuple):
-    rule: Rule
-    state: RuleState
+class _Stepper(RuleStepper):
     anchor: anchors.Anchor
     scales: np.ndarray  # of each target, then of the rows' norms
     gains: np.ndarray
@@ -45,15 +40,8 @@ class _Stepper(NamedTuple):
     def present(self, planes: np.ndarray, row: Row) -> tuple[np.ndarray, Row]:
         return planes, self.anchor.subtract_from(row)
 
-    def weight_of(self, model: Model, k: int, j: int) -> float:
-        return self.rule.weight(output(model, self.state, k), j)
-
-    def score(self, model: Model, row: Row) -> None:
-        for k in range(len(model.heads)):
-            head = model.heads[k]
-            if not head.stopped:
-                prediction = self.rule.predict(output(model, self.state, k), row)
-                head.score = self.gains[k] * prediction + head.intercept
+    def gain(self, k: int) -> float:
+        return self.gains[k]
 
     def observe(self, model: Model, row: Row, y: np.ndarray, recency: float) -> None:
         for k in range(len(model.heads)):
@@ -95,11 +83,6 @@ class _Stepper(NamedTuple):
             if size > 0:
                 curvature = self.gains[k] * self.rule.curvature(out, row, square)
                 self.rule.learn(out, row, step * size / curvature)
-
-    def end_epoch(self, model: Model, loss: Loss, streaming: bool) -> None:
-        for k in range(len(model.heads)):
-            if not model.heads[k].stopped:
-                self.rule.apply_batch(output(model, self.state, k))
 
 
 class Isotropic(RuleDriven):

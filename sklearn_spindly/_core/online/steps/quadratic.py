@@ -22,8 +22,9 @@ RECORD = Fields(
         "error",  # the model's weighted squared error at the anchor,
         "solved_error",  # and just after the last solution
         "solved_at",  # the step of that solution
-        "squares",  # of the recent slopes,
+        "squares",  # of the slopes since then,
         "n_squares",  # and their number
+        "behind_noise",  # how many earlier slopes the head's noise stands for
         "dispersion",  # the size of the noise, as the prior sees it
         "breadth",  # of the prior
         "inherited",  # rows' worth of belief in weights that came without a model
@@ -64,7 +65,7 @@ class Quadratics(NamedTuple):
 
     def clear(self, k: int, keep_hessian: bool) -> None:
         record, hessian, pull = self.records[k], self.hessians[k], self.vectors[k, PULL]
-        record.squares = record.n_squares = record.count = record.error = 0
+        record.squares = record.n_squares = record.behind_noise = record.count = record.error = 0
         for i in range(len(pull)):
             pull[i] = 0.0
             for j in range(0 if keep_hessian else i + 1):

@@ -4,9 +4,34 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..model import Fields, State
-from ..rules import Output, Rule, RuleState
-from . import Columns, Layout, Step
+from ...rows import Row
+from ..losses import Loss
+from ..model import Fields, Model, State
+from ..rules import Output, Rule, RuleState, output
+from . import Columns, Layout, Step, Stepper
+
+
+class RuleStepper(Stepper):
+    rule: Rule
+    state: RuleState
+
+    def weight_of(self, model: Model, k: int, j: int) -> float:
+        return self.rule.weight(output(model, self.state, k), j)
+
+    def score(self, model: Model, row: Row) -> None:
+        for k in range(len(model.heads)):
+            head = model.heads[k]
+            if not head.stopped:
+                prediction = self.rule.predict(output(model, self.state, k), row)
+                head.score = self.gain(k) * prediction + head.intercept
+
+    def gain(self, k: int) -> float:
+        return 1.0
+
+    def end_epoch(self, model: Model, loss: Loss, streaming: bool) -> None:
+        for k in range(len(model.heads)):
+            if not model.heads[k].stopped:
+                self.rule.apply_batch(output(model, self.state, k))
 
 
 class RuleDriven(Step):

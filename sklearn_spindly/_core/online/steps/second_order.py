@@ -5,19 +5,17 @@ row takes a Newton step. An epoch of a fit is one Newton step on all the rows.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from ...jit import subroutine
-from ...rows import DenseRow
+from ...rows import Row
 from ..losses import Loss
 from ..model import Model
 from ..scales import reach, relative_weight
 from ..tuning import FEWEST_SPARE_ROWS, LEAST_BREADTH, LEAST_CURVATURE, REFRESH, SURPRISE
 from . import Phase, symmetric
-from .columns import COUNT, MEAN, TINY, VARIANCE, WEIGHTS, Scales
-from .defaults import stores_weights
+from .columns import COUNT, MEAN, TINY, VARIANCE, WEIGHTS, ScaledStepper
 from .quadratic import (
     ANCHOR,
     COUNTED,
@@ -30,15 +28,12 @@ from .quadratic import (
 )
 
 
-@stores_weights
-class SecondOrder(NamedTuple):
-    scales: Scales
+class SecondOrder(ScaledStepper):
     models: Quadratics
     scratch: np.ndarray  # four vectors; the first is the present row in standard units
-    window: float
     fewest_values: float  # for a column to take part; in a stream, one says nothing of its scale
 
-    def observe(self, model: Model, row: DenseRow, y: np.ndarray, recency: float) -> None:
+    def observe(self, model: Model, row: Row, y: np.ndarray, recency: float) -> None:
         self.scales.track_targets(model, y, recency)
         self.scales.track_columns(model, row, self.scales.inspect(model, row)[0], recency, math.inf)
 
@@ -48,7 +43,7 @@ class SecondOrder(NamedTuple):
                 self.models.clear(k, loss.is_quadratic())
 
     def advance(
-        self, model: Model, loss: Loss, row: DenseRow, y: np.ndarray, weight: float, phase: Phase
+        self, model: Model, loss: Loss, row: Row, y: np.ndarray, weight: float, phase: Phase
     ) -> None:
         tally = model.tally
         weight = relative_weight(tally, weight, self.window)
@@ -85,7 +80,7 @@ class SecondOrder(NamedTuple):
                 record.last_loss = head.epoch_loss
                 _solve(self, model, k, 1.0)
 
-    def is_within_reach(self, model: Model, row: DenseRow) -> bool:
+    def is_within_reach(self, model: Model, row: Row) -> bool:
         x, rows, distance = row.values, model.tally.rows, 0.0
         counts, means, variances = model.planes[COUNT], model.planes[MEAN], model.planes[VARIANCE]
         for j in range(len(x)):
@@ -100,21 +95,21 @@ class SecondOrder(NamedTuple):
         planes, rows, centring = model.planes, model.tally.rows, self.scales.fit_intercept
         mean, zeros = planes[MEAN, j], (rows - planes[COUNT, j]) / rows
         variance = (1 - zeros) * (planes[VARIANCE, j] + (zeros if centring else 1.0) * mean * mean)
-        known = variance > TINY and planes[COUNT, j] >= self.fewest_values
+        known = variance > TINY and min(planes[COUNT, j], rows - 1) >= self.fewest_values
         return (mean - zeros * mean) * centring, 1 / math.sqrt(variance) if known else 0.0
 
     def precision(self, model: Model, k: int, j: int, floor: float) -> float:
         """Of the prior on a weight, over that of the noise."""
-        record, rows, unit = self.models.records[k], model.tally.rows, self.scales.unit(k)
+        record, unit = self.models.records[k], self.scales.unit(k)
         inverse = self.models.vectors[k, INVERSE_SCALE, j]
         if unit == 0 or inverse == 0:
             return 1.0
         noise = (record.dispersion or unit) if self.scales.regression else 1.0
         size = abs(model.planes[WEIGHTS + k, j]) / inverse / unit
         variance = record.breadth * self.scales.geometry.mobility(size, floor)
-        return (noise / unit) ** 2 / variance * rows / max(rows - 2, 1e-9)  # two rows give no scale
+        return (noise / unit) ** 2 / variance
 
-    def accumulate(self, model: Model, k: int, row: DenseRow, weight: float) -> None:
+    def accumulate(self, model: Model, k: int, row: Row, weight: float) -> None:
         """Standardise the row, and add all but its curvature to the model."""
         head, record, vectors = model.heads[k], self.models.records[k], self.models.vectors[k]
         x, values, weights, d = (
@@ -188,7 +183,8 @@ class SecondOrder(NamedTuple):
         if not loss.is_quadratic():  # the curvature was measured at worse weights
             kept *= record.solved_at / steps
         if self.window < math.inf and record.squares > 0 and noise > 0:  # has the stream changed?
-            kept *= min(1.0, SURPRISE * noise * noise * record.n_squares / record.squares)
+            usual = SURPRISE * noise * noise * record.n_squares / record.squares
+            kept *= min(1.0, max(usual, record.n_squares / record.count))
         return kept
 
     def renew(self, model: Model, k: int, kept: float) -> None:
@@ -270,10 +266,10 @@ def _solve(step: SecondOrder, model: Model, k: int, kept: float) -> None:
     head, record, vectors = model.heads[k], step.models.records[k], step.models.vectors[k]
     change, pull, precisions = step.scratch[1], step.scratch[2], step.scratch[3]
     d, steps, floor = model.planes.shape[1], model.tally.steps, step.scales.floor(k)
-    if record.n_squares:
-        head.noise = math.sqrt(record.squares / record.n_squares)
+    behind, count = record.behind_noise, record.behind_noise + record.n_squares
+    head.noise = math.sqrt((head.noise**2 * behind + record.squares) / max(count, 0.5))
+    record.squares, record.n_squares, record.behind_noise = 0, 0, count / 2
     record.dispersion = min(head.noise, record.dispersion or head.noise)
-    record.squares, record.n_squares = record.squares / 2, record.n_squares / 2
     record.inherited = max(record.inherited - (steps - record.solved_at), 0.0)
     doubled = math.frexp(steps)[1] > math.frexp(record.solved_at)[1] and model.tally.epoch < 2
     stale, record.solved_at = doubled or record.error > SURPRISE * record.solved_error, steps

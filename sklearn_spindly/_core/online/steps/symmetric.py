@@ -1,7 +1,7 @@
 """Symmetric matrices, by their lower triangles.
 
-An inverse is kept as Rᵀ D R, with R unit lower triangular and D in the place of R's ones. Unlike the
-plain inverse, it stays positive definite however collinear the columns are.
+An inverse is kept as Rᵀ D R, with R unit lower triangular and D in the place of R's ones. Unlike
+the plain inverse, it stays positive definite however collinear the columns are.
 """
 
 import numpy as np
