@@ -108,6 +108,7 @@ def tall():
     return {
         "50,000 × 100, 2 classes": (partial(classes, 50_000, 100, 2), True),
         "20,000 × 30, 10 classes": (partial(classes, 20_000, 30, 10), True),
+        "20,000 × 10, 100 classes": (partial(classes, 20_000, 10, 100), True),
         "mlc_churn": (partial(one_hot, "modeldata", "mlc_churn", "churn"), True),
         "Caravan": (partial(one_hot, "ISLR", "Caravan", "Purchase"), True),
         "hotel_rates": (

@@ -2,16 +2,16 @@
 
 from . import bounds, datasets, diagnostics, embeddings, evaluation, plot  # noqa: F401
 from ._estimators.base import _blank  # noqa: F401
-from ._estimators.kernel_ridge import KernelRidgeBaseline
-from ._estimators.min_norm import MinNormRegressor
+from ._estimators.closed_form.kernel_ridge import KernelRidgeBaseline
+from ._estimators.closed_form.min_norm import MinNormRegressor
+from ._estimators.flow.path import spindly_path  # noqa: F401
+from ._estimators.flow.spindly_cv import SpindlyClassifierCV, SpindlyRegressorCV
 from ._estimators.online.eg import EGRegressor
 from ._estimators.online.egu import EGURegressor
 from ._estimators.online.gd import GDLinearNeuron
 from ._estimators.online.networks import DeepLinearGD, TwoLayerLinearGD
 from ._estimators.online.pnorm import PNormRegressor
 from ._estimators.online.spindly import SpindlyClassifier, SpindlyRegressor
-from ._estimators.path import spindly_path  # noqa: F401
-from ._estimators.spindly_cv import SpindlyClassifierCV, SpindlyRegressorCV
 
 __version__ = "0.1.0"
 

@@ -9,7 +9,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._params import COUNT, check_memory, check_param
+from ._validation.params import COUNT, check_memory, check_param
 
 __all__ = ["FirstColumns", "ParityExpansion", "memorising_kernel", "product_kernel"]
 

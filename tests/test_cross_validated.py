@@ -20,6 +20,7 @@ from sklearn.model_selection import (
     TimeSeriesSplit,
     cross_validate,
 )
+from test_input_containers import peak_bytes
 
 from sklearn_spindly import SpindlyClassifierCV, SpindlyRegressorCV
 
@@ -94,9 +95,11 @@ def test_the_records_describe_the_model(shape):
     model = SpindlyRegressorCV(cv=splits).fit(X, y)
     at = model.path_times_.tolist().index(model.time_)
     chosen = model.cv_errors_[model.init_scales_.tolist().index(model.init_scale_)]
-    excess = chosen[: len(model.path_times_)].mean(axis=1) / chosen[at].mean() - 1
-    shares = np.exp(-excess.clip(0) / 0.04)
-    assert_allclose(model.coef_, model.coef_path_ @ shares / shares.sum(), atol=1e-9)
+    alone = SpindlyRegressorCV(cv=splits, init_scales=[model.init_scale_]).fit(X, y)
+    errors = alone.cv_errors_[0][: len(alone.path_times_)].mean(axis=1)
+    shares = np.exp(-(errors / errors[at] - 1).clip(0) / 0.04)
+    assert_allclose(alone.coef_, alone.coef_path_ @ shares / shares.sum(), atol=1e-9)
+    assert_allclose(alone.coef_path_[:, at], model.coef_path_[:, at])
     assert chosen[at].mean() == pytest.approx(min(e.mean(axis=1).min() for e in model.cv_errors_))
     assert_allclose(
         chosen[0], [np.mean((y[test] - y[train].mean()) ** 2) for train, test in splits]
@@ -168,3 +171,30 @@ def test_three_classes():
     assert model.coef_path_.shape == (3, 13, len(model.path_times_))
     assert_array_equal(np.flatnonzero(model.coef_.any(axis=0)), np.sort(model.selected_features_))
     assert log_loss(y[1::2], model.predict_proba(X[1::2])) < 0.4
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_threads_share_the_products_of_a_large_x_and_change_nothing(form):
+    X, y = planted(700, 8000, 5, 0.5)
+    X = form(X * (np.abs(X) > (0 if form is np.asarray else 1.7)))
+    assert_same_model(SpindlyRegressorCV(n_jobs=3).fit(X, y), SpindlyRegressorCV().fit(X, y), 0)
+
+
+def test_without_standardizing_columns_that_vary_more_count_for_more():
+    X, y = planted(2060, 500, 10, 0.3)
+    X[:, 10:] /= 10
+    plain, shared = (SpindlyRegressorCV(standardize=s).fit(X[:60], y[:60]) for s in (True, False))
+    assert shared.score(X[60:], y[60:]) > max(0.85, plain.score(X[60:], y[60:]))
+    rescaled = SpindlyRegressorCV(standardize=False).fit(1e6 * X[:60], y[:60])
+    assert_allclose(1e6 * rescaled.coef_, shared.coef_, atol=1e-5)
+
+
+def test_leaving_one_out_needs_no_memory_for_each_pair_of_rows():
+    X, y = planted(2000, 3, 2, 0.5)
+    assert peak_bytes(lambda: SpindlyRegressorCV(cv=LeaveOneOut()).fit(X, y)) < 2 * 2000**2
+
+
+def test_the_progress_bar_counts_the_paths(capsys):
+    X, y = planted(100, 5, 5, 1)
+    SpindlyRegressorCV(verbose=True, init_scales=[1e-3, 1]).fit(X, np.column_stack([y, -y]))
+    assert "4/4" in capsys.readouterr().err

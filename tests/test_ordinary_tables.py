@@ -24,7 +24,7 @@ def target(kind, y):
 @over(CROSS_VALIDATED)
 @pytest.mark.parametrize("selection", ["best", "sparse"])
 @pytest.mark.parametrize(
-    ("n", "n_noise", "span"), [(2000, 20, 365), (600, 100, 365), (500, 3, 3e4)]
+    ("n", "n_noise", "span"), [(2000, 20, 365), (600, 100, 365), (500, 3, 3e4), (3000, 150, 3e3)]
 )
 def test_a_signal_in_the_difference_of_two_columns(kind, selection, n, n_noise, span):
     rng = np.random.default_rng(n)

@@ -19,3 +19,15 @@ def zeros(*shape: int) -> np.ndarray:
     memory = np.zeros(size + 2 * MARGIN + LINE)
     start = MARGIN + -memory.__array_interface__["data"][0] // 8 % LINE
     return memory[start : start + size].reshape(shape)
+
+
+def padded(array: np.ndarray) -> np.ndarray:
+    """With zeros added to each row, up to whole vectors, which spare each loop its scalar tail."""
+    n = array.shape[-1]
+    result = zeros(*array.shape[:-1], whole_lines(n))
+    result[..., :n] = array
+    return result
+
+
+def whole_lines(n: int) -> int:
+    return max(n + -n % LINE, LINE)

@@ -15,8 +15,8 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.linear import Linear
-from .._inputs import check_features, check_finite
-from .._params import check_param
+from .._validation.inputs import check_features, check_finite
+from .._validation.params import check_param
 
 T = TypeVar("T")
 

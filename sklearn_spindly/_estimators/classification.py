@@ -7,8 +7,8 @@ from scipy import special
 from sklearn.base import ClassifierMixin
 from sklearn.utils import column_or_1d
 
-from .._inputs import InputError, check_length, require_target
-from .._params import NON_NEGATIVE, check_param
+from .._validation.inputs import InputError, check_length, require_target
+from .._validation.params import NON_NEGATIVE, check_param
 
 MOST_LONE_CLASSES = 200  # a small sample of many real classes has fewer
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._params import Range, check_param
-from .._problem_checks import check_sizes
+from .._validation.params import Range, check_param
+from .._validation.problems import check_sizes
 
 Values = Any  # a float for one k, and an array of k's shape for several
 

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.linalg import svdvals
 from scipy.optimize.elementwise import find_root
 
-from .._params import POSITIVE, Range, check_param
-from .._problem_checks import check_labels, check_sizes
+from .._validation.params import POSITIVE, Range, check_param
+from .._validation.problems import check_sizes, check_target_matrix
 from ._common import Values, checked_k, share_left
 
 
@@ -44,7 +44,7 @@ def svd_tail_lower_bound(k: ArrayLike, Y: ArrayLike, *, extra_rank: int = 0) -> 
     """
     k = check_sizes("k", k)
     check_param("extra_rank", extra_rank, Range(0, integer=True))
-    labels = check_labels("Y", Y)
+    labels = check_target_matrix("Y", Y)
     squares = svdvals(labels) ** 2 / labels.size
     tails = np.append(np.cumsum(squares[::-1])[::-1], 0.0)
     return tails[np.minimum(k + extra_rank, len(squares))]

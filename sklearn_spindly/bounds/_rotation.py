@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
 from scipy.stats import hypergeom
 
-from .._params import COUNT, NON_NEGATIVE, check_param
-from .._problem_checks import check_labels
+from .._validation.params import COUNT, NON_NEGATIVE, check_param
+from .._validation.problems import check_target_matrix
 from ._common import Values, checked_k, share_left
 
 
@@ -193,7 +193,7 @@ def best_guess_loss(loss: Callable[[Any, Any], Any], labels: ArrayLike = (-1, 1)
     0.25
     """
     check_param("loss", loss, Callable)
-    values = check_labels("labels", labels).reshape(-1, 1)
+    values = check_target_matrix("labels", labels).reshape(-1, 1)
 
     def mean_loss(guesses: Any) -> Any:
         # A loss such as the logarithmic one is undefined on part of the grid.

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._params import NON_NEGATIVE, POSITIVE, Range, check_param
+from .._validation.params import NON_NEGATIVE, POSITIVE, Range, check_param
 from ._common import Values, checked_k
 
 

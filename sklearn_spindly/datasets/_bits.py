@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._params import Range, check_memory, check_param
+from .._validation.params import Range, check_memory, check_param
 from ..embeddings import ParityExpansion
 from ._sampling import Pair, Seed, add_noise, make_rng, shuffle
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import hadamard
 
-from .._params import COUNT, check_memory, check_param
+from .._validation.params import COUNT, check_memory, check_param
 
 Signs = NDArray[np.int8]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._params import COUNT, check_memory, check_param
+from .._validation.params import COUNT, check_memory, check_param
 from ._sampling import Pair, Seed, add_noise, make_rng, random_signs
 
 

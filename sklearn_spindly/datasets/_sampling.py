@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from .._params import COUNT, NON_NEGATIVE, SEED, Range, check_memory, check_param
+from .._validation.params import COUNT, NON_NEGATIVE, SEED, Range, check_memory, check_param
 
 Seed = int | np.random.RandomState | None
 Pair = tuple[NDArray[np.float64], NDArray[np.float64]]

@@ -9,8 +9,8 @@ from scipy.linalg import svdvals
 from sklearn.utils import _safe_indexing
 
 from .._learners import as_columns, check_estimator, draw_seeds, fit_each_target
-from .._params import Range, check_param
-from .._problem_checks import check_pair
+from .._validation.params import Range, check_param
+from .._validation.problems import check_pair
 from ..bounds import svd_tail_lower_bound
 from ..datasets._sampling import Seed, make_rng
 

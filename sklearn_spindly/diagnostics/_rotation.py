@@ -11,8 +11,8 @@ from sklearn.base import is_classifier
 from sklearn.utils import check_array
 
 from .._learners import Matrix, as_columns, check_estimator, draw_seeds, seeded
-from .._params import COUNT, Range, check_memory, check_param
-from .._problem_checks import check_pair
+from .._validation.params import COUNT, Range, check_memory, check_param
+from .._validation.problems import check_pair
 from ..datasets._sampling import Seed, make_rng
 
 ROUNDING = 1e-6  # a relative change that rounding can explain

@@ -15,8 +15,8 @@ from .._learners import (
     fit_each_target,
     learner_name,
 )
-from .._params import check_memory
-from .._problem_checks import check_pair
+from .._validation.params import check_memory
+from .._validation.problems import check_pair
 from ..datasets._sampling import Seed, make_rng
 
 

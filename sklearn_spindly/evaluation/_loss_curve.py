@@ -12,9 +12,9 @@ from sklearn.utils.parallel import delayed
 from tqdm import tqdm
 
 from .._learners import Matrix, check_estimator, draw_seeds, has_independent_targets, learner_name
-from .._params import COUNT, N_JOBS, NON_NEGATIVE, VERBOSE, check_memory, check_param
-from .._problem_checks import check_sizes
 from .._progress import ParallelWithBar
+from .._validation.params import COUNT, N_JOBS, NON_NEGATIVE, VERBOSE, check_memory, check_param
+from .._validation.problems import check_sizes
 from ..datasets._sampling import Seed, make_rng
 from ._losses import LOSSES, Loss
 from ._lower_bound import lower_bound

@@ -10,8 +10,8 @@ import numpy as np
 
 from .. import bounds, datasets
 from .._learners import Matrix
-from .._params import COUNT, check_param
-from .._problem_checks import check_pair
+from .._validation.params import COUNT, check_param
+from .._validation.problems import check_pair
 
 ROTATION = "rotation-invariant learners"
 SPAN = "kernel methods"

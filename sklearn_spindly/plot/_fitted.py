@@ -4,7 +4,7 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from .._params import Range, check_param
+from .._validation.params import Range, check_param
 
 
 def axes_for(ax: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._params import check_param
+from .._validation.params import check_param
 from ..evaluation import LossCurve, loss_curve
 from ._fitted import axes_for
 from ._style import BOUND_STYLE, learner_color

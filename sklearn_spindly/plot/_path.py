@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from .._frames import column_names
-from .._params import Range, check_param
+from .._validation.frames import column_names
+from .._validation.params import Range, check_param
 from ._fitted import as_typed, axes_for, fitted_results, log_time_axis
 
 MAX_FAINT_LINES = 300

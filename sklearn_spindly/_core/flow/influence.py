@@ -8,13 +8,9 @@ from ..jit import Kernel, to_bits
 from ..memory import zeros
 from ..rows import Rows, as_rows
 from .statistics import ColumnStatistics, dense_rows, measure_columns
+from .tuning import BY_CHANCE, ORDINARY
 
-BY_CHANCE = 0.1  # expected equals of a row, from which equal rows are taken for coincidence
-N_PAIRS = 256  # of rows, to estimate that
-# The most that one row's squared size may count, as a share of that of all ordinary rows. Cutting
-# large targets biases the fit, so only one that outweighs all the others is cut.
-ROW_SHARE, TARGET_SHARE = 0.05, 1.0
-ORDINARY = 25.0  # a squared size up to this many times the usual always counts in full
+N_PAIRS = 256  # of rows, to estimate how often values agree
 
 
 @Kernel
@@ -36,6 +32,8 @@ def originals(X: Any, y: np.ndarray) -> np.ndarray:
     """
     n, (rows, kind) = X.shape[0], as_rows(X)
     hashes, own = np.empty(n, np.uint64), np.arange(n)
+    if np.diff(np.sort(y.reshape(n, -1)[:, 0])).all():
+        return own
     _hash_rows(kind, rows, hashes)
     if np.diff(np.sort(hashes)).all() or _expected_equals(X) > BY_CHANCE:
         return own
@@ -65,15 +63,14 @@ def _distances(
         out[i] = total
 
 
-def restraint(X: Any, originals: np.ndarray, share: float) -> np.ndarray:
+def restraint(X: Any, mass: np.ndarray, columns: ColumnStatistics, share: float) -> np.ndarray:
     """Factors on the rows' weights that hold each one's squared size to this share of the rest's.
 
     A row's size is the median over its columns, so a spike in a few of them does not count.
     """
-    mass = 1 / np.bincount(originals)[originals]
     factors, n = np.ones(len(mass)), mass.sum()
     limit = max(share * n, ORDINARY)
-    suspects = _mean_squares(X, measure_columns(X, mass)) > min(limit, n) / 2
+    suspects = _mean_squares(X, columns) > min(limit, n) / 2
     if not suspects.any() or mass[~suspects].sum() < ORDINARY:
         return factors
     rest = measure_columns(X, mass * ~suspects)
@@ -85,6 +82,11 @@ def restraint(X: Any, originals: np.ndarray, share: float) -> np.ndarray:
             usual = np.quantile(sizes, 0.5, method="lower")
             factors[i] = 1 / np.clip(usual / np.sqrt(limit), 1, 1e150) ** 2
     return factors
+
+
+def target_restraint(values: np.ndarray, mass: np.ndarray, share: float) -> np.ndarray:
+    column = np.ascontiguousarray(values[:, None])
+    return restraint(column, mass, measure_columns(column, mass), share)
 
 
 def _mean_squares(X: Any, columns: ColumnStatistics) -> np.ndarray:

@@ -1,99 +1,117 @@
-"""Cross-validation along the path from one start."""
+"""Choosing the start and the stopping time by cross-validation."""
 
-import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..memory import zeros
-from .columns import Problem
-from .design import Fold, Folds
-from .link import Link
-from .path import Clock, Flow, made_progress
+from . import short_list
+from .data import Target
+from .mirrors import Mirror
+from .mirrors.positive import Positive
+from .mirrors.signed import Signed
+from .trace import Trace, trace
+from .tuning import CLEARLY, LEAST_SHARE, LINEAR_FROM, NEAR, POSITIVE_STARTS, STARTS, TEMPERATURE
 
-TOLERANCE = 0.1  # of each step's solution, relative to the residual
-NEAR = 0.04  # a step whose held-out loss is this much above the best counts 1/e as much
-PATIENCE = 4  # steps that lower the training loss but not the held-out loss
-SPENT = 0.1  # training over held-out loss, once about 70% of the degrees of freedom are used
-INTERPOLATING = 0.003  # the same, when nothing is left to fit
+SMALLEST_START = 1e-100
+Run = Callable[[Iterable[Callable[[], Trace]]], list[Trace]]
 
 
-class Trace(NamedTuple):
-    steps: np.ndarray  # the first is 0: the untrained model
-    losses: np.ndarray  # [step, fold], held out
-    sizes: np.ndarray  # [step], of the weights
+class Options(NamedTuple):
+    init_scales: Sequence[float] | None  # None to choose them
+    n_features: int  # they share a start's total weight
+    positive: bool
+    sparse: bool
+
+
+class Result(NamedTuple):
+    """In the user's units. Arrays over columns cover `columns` only."""
+
+    columns: np.ndarray
+    coef: np.ndarray  # [output, column]
+    intercepts: np.ndarray
+    importances: np.ndarray
+    votes: np.ndarray  # the share of the folds whose own list of this length has the column
+    spreads: np.ndarray  # of all columns
+    init_scales: list[float]
+    times: list[np.ndarray]
+    errors: list[np.ndarray]  # [step, fold]
+    chosen: int
     best: int
-    cost: float  # at the best step
-    weights: np.ndarray  # [fold, output, column], at the best step
-
-    @property
-    def time(self) -> float:
-        return float(self.steps.cumsum()[self.best])
+    path: np.ndarray  # [output, column, step], from the chosen start
 
 
-def trace(folds: Folds, link: Link, to_the_end: bool) -> Trace:
-    """Advance the folds together until their pooled held-out loss has stopped falling.
+def mirror_for(init_scale: float, n_features: int, positive: bool) -> Mirror:
+    a = init_scale / n_features
+    return Positive(a) if positive else Signed(a, bool(init_scale >= LINEAR_FROM and a >= 1))
 
-    A signal in the small difference of two columns is fitted only after all the noise. So a path
-    that is followed `to_the_end` goes on, in long strides, for as long as the rows can teach it.
-    """
-    flows, shares = [Flow(folds.each[0].train, link)], folds.shares
-    flows += [Flow(fold.train, link, flows[0].work) for fold in folds.each[1:]]
-    steps, losses = [0.0], [list(map(held_out_loss, flows, folds.each))]
-    weights, sizes = np.array([flow.state.weights for flow in flows], np.float32), [1.0]
-    lowest = marked = untrained = folds.pool(losses[0], losses[0])
-    best, stale, least = 0, 0, folds.surprise(untrained)
-    start = training = shares @ [flow.loss for flow in flows]
-    clock = Clock(flows)
-    for h in clock:
-        before, training = training, shares @ [flow.advance(h, TOLERANCE) for flow in flows]
-        steps.append(h)
-        losses.append(list(map(held_out_loss, flows, folds.each)))
-        sizes.append(max(1.0, *[flow.size() for flow in flows]))
-        pooled = folds.pool(losses[-1], losses[0])
-        # Occam's factor: huge weights that cancel must gain more than chance would give them.
-        lowest, cost = min(lowest, pooled), folds.surprise(pooled) + math.log(sizes[-1])
-        if cost < least - 1e-6:
-            best, least = len(steps) - 1, cost
-            for fold, flow in enumerate(flows):
-                weights[fold] = flow.state.weights
-        if pooled < 0.997 * marked:
-            marked, stale = pooled, 0
-        elif made_progress(start, before, training):
-            stale += 1 + (pooled > 1.15 * lowest)
-        # Collinear data makes long paths, on which the error has bumps before its minimum.
-        clock.hurry = stale >= max(PATIENCE, len(steps) // 4)
-        room = training * untrained / (shares @ losses[-1] * start + 1e-300)
-        if room < INTERPOLATING or (clock.hurry and (room < SPENT or not to_the_end)):
+
+def search(target: Target, options: Options, run: Run) -> Result:
+    """`run` calls some functions, perhaps in parallel."""
+    traces = _traces(target, options, run)
+    if options.sparse:
+        mirrors = [mirror_for(each.init_scale, *options[1:3]) for each in traces]
+        posed = target.table.pose(target.place, None)
+        chosen, by_path = short_list.shortest(posed, target.folds, mirrors, traces)
+        weights = by_path[-1]
+    else:
+        # Ties within rounding go to the smaller start, so that rounding cannot decide.
+        costs = np.array([each.cost for each in traces])
+        chosen = int(np.argmax(costs <= costs.min() + 1e-3))
+        by_path, weights = traces[chosen].weights, _average(traces, traces[chosen])
+    return _result(target, traces, chosen, weights, by_path[:-1])
+
+
+def _trace(target: Target, options: Options, init_scale: float, to_the_end: bool) -> Trace:
+    mirror = mirror_for(init_scale, *options[1:3])
+    return trace(
+        target.table.pose(target.place, mirror), target.folds, mirror, init_scale, to_the_end
+    )
+
+
+def _traces(target: Target, options: Options, run: Run) -> list[Trace]:
+    starts = sorted(options.init_scales or (POSITIVE_STARTS if options.positive else STARTS))
+    traces = run(partial(_trace, target, options, start, start == starts[-1]) for start in starts)
+    # A large start needs no such extension: it is already the linear limit.
+    while not options.init_scales and (smaller := traces[0].init_scale ** 2) >= SMALLEST_START:
+        lowest = [each.pooled[each.best] for each in traces]
+        if not 1e-9 < lowest[0] < CLEARLY * min(lowest[1:]):
             break
-    return Trace(np.array(steps), np.array(losses), np.array(sizes), best, least, weights)
+        traces[:0] = run([partial(_trace, target, options, smaller, False)])
+    return traces
 
 
-def held_out_loss(flow: Flow, fold: Fold) -> float:
-    if fold.same_rows:
-        return flow.loss_of(fold.test, flow.state.scores)
-    return flow.add(fold.test, flow.state.weights, zeros(*fold.test.targets.shape))
+def _average(traces: list[Trace], chosen: Trace) -> np.ndarray:
+    """Over the times, and then the starts, that cross-validation can hardly tell from the best."""
+    if not chosen.losses.size:
+        return chosen.path[chosen.best]
+    shares = np.exp([(chosen.cost - each.cost) / TEMPERATURE for each in traces])
+    kept = np.flatnonzero(shares > LEAST_SHARE)
+    return np.average([_over_times(traces[i]) for i in kept], 0, shares[kept])
 
 
-def length_in_use(trace: Trace) -> int:
-    """How many steps come before the weights grow to far more than the best step's."""
-    within = trace.sizes[trace.best :] <= 2 * trace.sizes[trace.best]
-    return trace.best + int(np.logical_and.accumulate(within).sum())
+def _over_times(trace: Trace) -> np.ndarray:
+    excess = trace.pooled[: len(trace.path)] / (trace.pooled[trace.best] + 1e-30) - 1
+    shares = np.exp(-np.clip(excess / NEAR, 0, 700))
+    return np.tensordot(shares / shares.sum(), trace.path, 1)
 
 
-def near_best(trace: Trace, folds: Folds) -> np.ndarray:
-    """Shares for averaging over the steps that cross-validation can hardly tell from the best."""
-    pooled = folds.pool(trace.losses[: length_in_use(trace)], trace.losses[0])
-    excess = np.maximum(pooled / (pooled[trace.best] + 1e-30) - 1, 0)
-    shares = np.exp(-np.minimum(excess / NEAR, 700))
-    return shares / shares.sum()
-
-
-def follow(problem: Problem, link: Link, steps: np.ndarray) -> np.ndarray:
-    """The weights after each step, [step, output, column]."""
-    flow = Flow(problem, link)
-    path = np.empty((len(steps), *flow.state.weights.shape))
-    for i, h in enumerate(steps):
-        flow.advance(h, TOLERANCE)
-        path[i] = flow.state.weights
-    return path
+def _result(
+    target: Target, traces: list[Trace], chosen: int, weights: np.ndarray, by_fold: np.ndarray
+) -> Result:
+    scaling, own = target.scaling, slice(target.scaling.fit_intercept, None)
+    sizes, fold_sizes = (
+        short_list.importances(each, scaling.variances)[..., own] for each in (weights, by_fold)
+    )
+    length = np.count_nonzero(sizes)
+    least = np.sort(fold_sizes)[:, [-length]] if length else np.inf
+    votes = np.sum((fold_sizes >= least) & (fold_sizes > 0), axis=0) / max(len(by_fold), 1)
+    coef, intercepts = scaling.in_user_units(weights, target.unit)
+    path = np.moveaxis(scaling.in_user_units(traces[chosen].path, target.unit)[0], 0, -1)
+    errors = [target.loss.in_reported_units(each.losses, target.unit) for each in traces]
+    return Result(
+        *(scaling.columns, coef, intercepts + target.origin, sizes, votes, scaling.spreads),
+        *([each.init_scale for each in traces], [each.times for each in traces], errors),
+        *(chosen, traces[chosen].best, path),
+    )

@@ -1,61 +1,58 @@
 """The features that each earn their place by what they gain on held-out rows."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .columns import Problem
-from .design import Folds
-from .link import Link
-from .path import Flow
-from .search import TOLERANCE, Trace, held_out_loss
-
-PRICE = 2.0  # the held-out log-likelihood that a feature must gain
-LENGTH_GROWTH = 1.1  # between the lengths that are tried
+from .flow import Flow
+from .mirrors import Mirror
+from .splits import Folds
+from .tables import Posed
+from .trace import Pool, Trace
+from .tuning import LENGTH_GROWTH, PRICE, TOLERANCE
 
 
 def importances(weights: np.ndarray, variances: np.ndarray) -> np.ndarray:
-    """How much each column moves the scores, from weights [output, column]."""
-    return np.sqrt(np.sum(weights[:, :-1].astype(float) ** 2, axis=0) * variances)
+    """How much each column moves the scores, from weights [..., output, column]."""
+    return np.sqrt(np.einsum("...kj,...kj->...j", weights, weights, dtype=float) * variances)
 
 
-def ranking(weights: np.ndarray, variances: np.ndarray) -> np.ndarray:
-    """The columns that have a weight, the most important first."""
-    sizes = importances(weights, variances)
-    return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+def ranks(sizes: np.ndarray) -> np.ndarray:
+    """0 for the largest along the last axis. What has no size comes after any length."""
+    places = np.empty(sizes.shape, int)
+    np.put_along_axis(places, np.argsort(-sizes, kind="stable"), np.arange(sizes.shape[-1]), -1)
+    return np.where(sizes > 0, places, sizes.shape[-1])
 
 
-def shortest(folds: Folds, links: list[Link], traces: list[Trace]) -> tuple[int, int]:
-    """Which trace to take at its best step, and how many of its largest weights to keep."""
-    d, untrained = len(folds.each[0].train.centres), traces[0].losses[0]
-    least, choice = folds.surprise(folds.pool(untrained, untrained)), (0, 0)
+def shortest(
+    posed: Posed, folds: Folds, mirrors: Sequence[Mirror], traces: Sequence[Trace]
+) -> tuple[int, np.ndarray]:
+    """Which trace to cut at its best step, and each path's weights after the cut."""
+    (_, loss, variances, n_free, *_), untrained = posed.problem, traces[0].losses[0]
+    pool, penalised = Pool(folds, untrained, loss), np.arange(len(variances)) >= n_free
+    least, choice = math.inf, (0, traces[0].weights)
     # No list does much better than the best model on all features, which bounds its length.
     floor = min(trace.cost for trace in traces) - 2 * math.sqrt(folds.n_scored)
-    for index, (link, trace) in enumerate(zip(links, traces, strict=True)):
-        flows = [Flow(folds.each[0].train, link)]
-        flows += [Flow(fold.train, link, flows[0].work) for fold in folds.each[1:]]
-        orders = [ranking(weights, flows[0].problem.variances) for weights in trace.weights]
-        for length in _lengths(d if trace.best else 0):
+    for index, (mirror, trace) in enumerate(zip(mirrors, traces, strict=True)):
+        flow, places = (
+            Flow(posed.problem, mirror),
+            ranks(importances(trace.weights, variances) * penalised),
+        )
+        for length in _lengths(int(np.sum(places[-1] < len(variances))) if trace.best else 0):
             if floor + PRICE * length > least:
                 break
-            for flow, weights, order in zip(flows, trace.weights, orders, strict=True):
-                flow.keep_only(weights, order[:length], trace.time, TOLERANCE)
-            pooled = folds.pool(list(map(held_out_loss, flows, folds.each)), untrained)
-            if (cost := folds.surprise(pooled) + PRICE * length) < least - 1e-3:
-                least, choice = cost, (index, length)
+            flow.keep_only(
+                trace.weights, places < length, trace.times[trace.best] or 1.0, TOLERANCE
+            )
+            cost = pool.surprise(pool(posed.held_out(flow))) + PRICE * length * bool(folds.n_folds)
+            if cost < least - 1e-3 or not folds.n_folds:
+                least, choice = cost, (index, flow.weights.copy())
     return choice
 
 
 def _lengths(longest: int) -> Iterator[int]:
-    length = 0
+    yield (length := 0)
     while length < longest:
         length = min(max(length + 1, int(length * LENGTH_GROWTH)), longest)
         yield length
-
-
-def cut(problem: Problem, link: Link, weights: np.ndarray, length: int, time: float) -> np.ndarray:
-    """The largest of the weights, after they have had this time to make up for the others."""
-    flow = Flow(problem, link)
-    flow.keep_only(weights, ranking(weights, problem.variances)[:length], time or 1.0, TOLERANCE)
-    return flow.state.weights.copy()

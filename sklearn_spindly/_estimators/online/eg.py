@@ -10,7 +10,7 @@ from ..._core.online.rules.eg import ExponentiatedGradient
 from ..._core.online.steps import Layout, Step
 from ..._core.online.steps.column_scaled import ColumnScaled
 from ..._core.online.steps.geometries import Exponential
-from ..._params import POSITIVE
+from ..._validation.params import POSITIVE
 from ..base import parameters
 from .multiplicative import ColumnScaledEstimator
 from .regressor import OnlineRegressor, document

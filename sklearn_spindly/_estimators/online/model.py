@@ -17,8 +17,8 @@ from ..._core.online.steps import Layout, Step
 from ..._core.online.steps.fixed import FixedRate
 from ..._core.online.steps.isotropic import Isotropic
 from ..._core.rows import Matrix
-from ..._inputs import check_shape
-from ..._params import COUNT, NON_NEGATIVE, POSITIVE, SEED, VERBOSE, Range, check_memory
+from ..._validation.inputs import check_shape
+from ..._validation.params import COUNT, NON_NEGATIVE, POSITIVE, SEED, VERBOSE, Range, check_memory
 from ..base import LinearEstimator, draw_seed, parameters
 
 PARAMETERS = """

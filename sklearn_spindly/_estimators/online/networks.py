@@ -9,8 +9,8 @@ from sklearn.utils.metaestimators import available_if
 from ..._core.online.rules import Rule
 from ..._core.online.rules.network import FullBatch, Network
 from ..._core.online.steps.rule_driven import RuleDriven
-from ..._inputs import check_shape
-from ..._params import COUNT, POSITIVE, Range, check_memory
+from ..._validation.inputs import check_shape
+from ..._validation.params import COUNT, POSITIVE, Range, check_memory
 from ..base import fill_docstring, parameters
 from .regressor import OnlineRegressor, document
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 from ..._core.online.rules.pnorm import PNorm
 from ..._core.online.steps import Layout, Step
 from ..._core.online.steps.geometries import Power
-from ..._params import Range
+from ..._validation.params import Range
 from ..base import parameters
 from .multiplicative import ColumnScaledEstimator
 from .regressor import OnlineRegressor, document

@@ -8,7 +8,7 @@ import numpy as np
 from ..._core.online.rules import Rule
 from ..._core.online.rules.spindly import Signed, Tied, TwoEdges
 from ..._core.online.steps.geometries import Spindly
-from ..._inputs import check_shape
+from ..._validation.inputs import check_shape
 from ..base import fill_docstring, parameters
 from . import classifier, multiplicative, regressor
 from .multiplicative import Multiplicative

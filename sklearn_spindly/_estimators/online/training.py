@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from tqdm import tqdm
 
 from ..._core.online.learner import NO_WEIGHTS, Diverged, NonFiniteInput, OutOfRange
-from ..._inputs import check_features, check_finite, check_weights
+from ..._validation.inputs import check_features, check_finite, check_weights
 from ..base import draw_seed
 from ..scaling import warn_if_badly_scaled
 from .model import OnlineModel

@@ -1,11 +1,14 @@
 """Train and test rows for the cross-validated estimators, among the rows that have weight."""
 
 import math
+from collections.abc import Iterable, Iterator
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn import model_selection
+
+from ..._core.flow.splits import Splits
 
 N_FOLDS = 5
 # The length of a short list would swing with the seed on one split of a small table.
@@ -30,7 +33,7 @@ _DEALERS = (
 
 def default_splits(
     originals: np.ndarray, codes: np.ndarray | None, seed: int, repeat: bool
-) -> list[Split]:
+) -> Splits:
     """Shuffled and stratified; fewer folds when there are few rows, or few of a class.
 
     A copy goes wherever its original does. With `repeat`, a small table is split several times.
@@ -52,12 +55,12 @@ def default_splits(
         fold[order] = np.arange(len(order)) % n_folds
         fold = fold[originals]
         splits += [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(n_folds)]
-    return _usable(splits, codes)
+    return Splits.of(_usable(splits, codes), len(originals))
 
 
 def given_splits(
     cv: Any, X: Any, y: np.ndarray, kept: np.ndarray, codes: np.ndarray | None, params: dict
-) -> list[Split]:
+) -> Splits:
     """X and y are the caller's. The splits, like `codes`, number the rows in the mask `kept`."""
     if isinstance(cv, Integral):  # scikit-learn's choice would depend on the values in y
         cv = (model_selection.KFold if codes is None else model_selection.StratifiedKFold)(cv)
@@ -65,10 +68,12 @@ def given_splits(
         splits = _dealt(cv, y, kept, params)
     else:
         splits = _renumbered(cv.split(X, y, **params) if hasattr(cv, "split") else cv, kept)
-    if not splits:
+    offered: list[int] = []  # the splits are read one at a time, as there may be one for each row
+    counted = (offered.append(len(test)) or (train, test) for train, test in splits)  # type: ignore[func-returns-value]
+    usable = Splits.of(_usable(counted, codes), kept.sum())
+    if not offered:
         raise ValueError("cv gave no splits. A generator can be used only once; pass a list.")
-    usable = _usable(splits, codes)
-    n_offered, n_scored = (sum(len(test) for _, test in each) for each in (splits, usable))
+    n_offered, n_scored = sum(offered), int(usable.held_out.sum())
     if 2 * n_scored <= n_offered:
         raise ValueError(
             f"Only {n_scored} of the {n_offered} rows that cv holds out can be scored. Each fold "
@@ -78,10 +83,10 @@ def given_splits(
     return usable
 
 
-def _dealt(cv: Any, y: np.ndarray, kept: np.ndarray, params: dict) -> list[Split]:
+def _dealt(cv: Any, y: np.ndarray, kept: np.ndarray, params: dict) -> Iterator[Split]:
     params = {name: v if v is None else np.asarray(v)[kept] for name, v in params.items()}
     try:
-        return list(cv.split(y[kept], y[kept], **params))
+        yield from cv.split(y[kept], y[kept], **params)
     except ValueError as error:
         if kept.all():
             raise
@@ -91,19 +96,22 @@ def _dealt(cv: Any, y: np.ndarray, kept: np.ndarray, params: dict) -> list[Split
         ) from error
 
 
-def _renumbered(splits: Any, kept: np.ndarray) -> list[Split]:
+def _renumbered(splits: Any, kept: np.ndarray) -> Iterator[Split]:
     numbers = np.where(kept, np.cumsum(kept) - 1, -1)
     try:
-        splits = [(numbers[train], numbers[test]) for train, test in splits]
+        for split in splits:
+            train, test = (numbers[rows] for rows in split)
+            yield train[train >= 0], test[test >= 0]
     except IndexError as error:
         raise ValueError(
             f"cv must give pairs of indices into the {len(kept)} rows: {error}"
         ) from error
-    return [(train[train >= 0], test[test >= 0]) for train, test in splits]
 
 
-def _usable(splits: list[Split], codes: np.ndarray | None) -> list[Split]:
+def _usable(splits: Iterable[Split], codes: np.ndarray | None) -> Iterator[Split]:
     """A class that a fold never trains on says nothing about how long to train."""
-    if codes is not None:
-        splits = [(train, test[np.isin(codes[test], codes[train])]) for train, test in splits]
-    return [(train, test) for train, test in splits if len(train) and len(test)]
+    for train, test in splits:
+        if codes is not None:
+            test = test[np.bincount(codes[train], minlength=codes.max() + 1)[codes[test]] > 0]
+        if len(train) and len(test):
+            yield train, test

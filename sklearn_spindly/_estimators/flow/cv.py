@@ -1,31 +1,33 @@
 """Choosing the start and the stopping time of the flow by cross-validation."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import effective_n_jobs
 from sklearn import get_config
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.parallel import delayed
 from sklearn.utils.validation import check_is_fitted
+from tqdm import tqdm
 
-from .._core.flow import influence, search, short_list
-from .._core.flow.design import Design, Folds
-from .._frames import column_names
-from .._inputs import check_features, check_length, check_weights, drop_weightless
-from .._params import N_JOBS, SEED, VERBOSE, Range, check_memory, check_param
+from ..._core.flow import influence
+from ..._core.flow.data import Design, Sample, prepare
+from ..._core.flow.losses import Loss
+from ..._core.flow.search import Options, Result, search
+from ..._core.flow.trace import Trace
+from ..._progress import ParallelWithBar
+from ..._validation.frames import column_names
+from ..._validation.inputs import check_features, check_length, check_weights, drop_weightless
+from ..._validation.params import N_JOBS, SEED, VERBOSE, Range, check_memory, check_param
+from ..base import LinearEstimator, draw_seed, parameters
 from . import folds
-from .base import LinearEstimator, draw_seed, parameters
-from .flow_inputs import INIT_SCALE, link_for, widen, without_empty_columns
-
-# Like subset selection, the elastic net and ridge. Positive weights start at their scale, not at
-# zero, so a large start would be a large bias.
-SCALES = {False: (1e-18, 1e-2, 1e6), True: (1e-18, 1e-2, 1.0)}
+from .inputs import INIT_SCALE, widen, without_empty_columns
 
 PARAMETERS = """
 selection : {"best", "sparse"}, default="best"
     "best" takes the start and time with the lowest cross-validated error, and averages the
-    weights over the times that come within a few per cent of it. "sparse" keeps only as many
+    weights over the times and starts that are nearly as good. "sparse" keeps only as many
     features as each raise the held-out log-likelihood by 2, and sets the other weights to
     exactly zero.
 init_scales : "auto" or list of float, default="auto"
@@ -36,6 +38,9 @@ positive : bool, default=False
     Keep the weights non-negative.
 fit_intercept : bool, default=True
     Whether to fit an intercept.
+standardize : bool, default=True
+    Rescale each column, so that units do not matter. Pass False where the columns share a unit, as
+    logged gene expression does, and those that vary more should count for more.
 cv : int, splitter, iterable or None, default=None
     As in scikit-learn. None is 5 shuffled folds, stratified for classes, or fewer if there are
     too few rows. Copies of a row stay in one fold, and for a short list a small table is split
@@ -43,14 +48,15 @@ cv : int, splitter, iterable or None, default=None
 random_state : int, RandomState or None, default=0
     Seeds the default folds.
 n_jobs : int or None, default=None
-    How many starts to run at once. The result does not depend on it.
+    How many threads share the starts, and the products of a large X. The result does not depend
+    on it.
 verbose : bool or int, default=False
-    Report each start as it finishes.
+    Show a progress bar.
 """
 
 ATTRIBUTES = """
 init_scale_ : float
-    The chosen start.
+    The best start.
 time_ : float
     The chosen stopping time, at which the cross-validated error is lowest.
 selected_features_ : ndarray
@@ -86,33 +92,25 @@ class Request(NamedTuple):
     params: dict  # for the splitter
 
 
-class Sample(NamedTuple):
-    """The rows that have weight, and the columns that are not empty."""
-
-    X: Any
-    y: np.ndarray
-    weights: np.ndarray
-    columns: np.ndarray
-    originals: np.ndarray
-    splits: list[folds.Split]
-
-
 @parameters
 class FlowCV(LinearEstimator):
     selection: str = "best"
     init_scales: Any = "auto"
     positive: bool = False
     fit_intercept: bool = True
+    standardize: bool = True
     cv: Any = None
     random_state: Any = 0
     n_jobs: int | None = None
     verbose: bool | int = False
 
+    _path: ClassVar[dict | list[dict]]  # stored without the columns that never have a weight
     _accepts: ClassVar[dict[str, tuple]] = {
         "selection": ("best", "sparse"),
         "init_scales": ("auto", list, tuple, np.ndarray),
         "positive": (bool,),
         "fit_intercept": (bool,),
+        "standardize": (bool,),
         "random_state": SEED,
         "n_jobs": N_JOBS,
         "verbose": VERBOSE,
@@ -183,108 +181,81 @@ class FlowCV(LinearEstimator):
             )
         return router
 
-    def _sample(self, request: Request, y: np.ndarray, weights: Any, classify: bool) -> Sample:
+    def _sample(
+        self, request: Request, y: np.ndarray, weights: np.ndarray | None, classify: bool
+    ) -> tuple[Sample, np.ndarray]:
+        """The rows that have weight, and their mask. `y` holds class numbers if `classify`."""
         X, weights, kept = drop_weightless(request.X, weights)
         codes, originals = y[kept] if classify else None, influence.originals(X, y[kept])
         if self.cv is None:
-            splits = folds.default_splits(
-                originals, codes, draw_seed(self.random_state), self.selection == "sparse"
-            )
+            seed = draw_seed(self.random_state)
+            splits = folds.default_splits(originals, codes, seed, self.selection == "sparse")
         else:
             splits = folds.given_splits(self.cv, request.as_given, y, kept, codes, request.params)
-        X, self._columns = without_empty_columns(X)
-        return Sample(X, y[kept], weights, self._columns, originals, splits)
+        return Sample(X, weights, originals, splits), kept
 
-    def _search(self, sample: Sample, targets: np.ndarray, classify: bool) -> dict:
-        """The fitted attributes for one target."""
-        X, _, weights, columns, originals, splits = sample
-        n_features = self.n_features_in_
-        check_memory("The folds and the path", 4 * len(splits) + 40, len(targets), len(columns))
-        check_memory("The fitted weights", len(targets) + 3, n_features)
-        restraint = influence.restraint(X, originals, influence.ROW_SHARE)
-        if not classify:
-            wild = influence.restraint(targets.reshape(-1, 1), originals, influence.TARGET_SHARE)
-            restraint = np.minimum(restraint, wild)
-        design = Design(X, targets, weights, classify, self.fit_intercept, restraint=restraint)
-        cv_folds = design.folds(splits or [(originals, originals)], originals)
-        scales, traces = self._trace_scales(cv_folds, n_features)
-        links = [link_for(scale, n_features, self.positive) for scale in scales]
-        if self.selection == "sparse":
-            chosen, size = short_list.shortest(cv_folds, links, traces)
-        else:
-            chosen, size = _first_lowest([trace.cost for trace in traces]), len(columns)
-        trace, link = traces[chosen], links[chosen]
-        best = trace.best if splits else min(trace.best, 1)  # nothing could be held out
-        steps = trace.steps[: search.length_in_use(trace)]
-        blend = np.arange(len(steps)) == best
-        if splits and self.selection == "best":
-            blend = search.near_best(trace, cv_folds)
-        del cv_folds
-        whole = design.whole()
-        path = search.follow(whole, link, steps)
+    def _search(self, sample: Sample, losses: Sequence[Loss]) -> list[dict]:
+        """The fitted attributes for each loss."""
+        n_features, n_outputs = self.n_features_in_, len(losses[0].targets)
+        check_memory("The fitted weights", len(losses) * (n_outputs + 3), n_features)
+        X, used = without_empty_columns(sample.X)
+        n_paths = sample.splits.held_out.shape[0] + 1
+        check_memory("The folds and the path", 11 * n_paths + 40, n_outputs, len(used))
+        starts = (
+            None if isinstance(self.init_scales, str) else list(set(map(float, self.init_scales)))
+        )
+        options = Options(starts, n_features, bool(self.positive), self.selection == "sparse")
+        n_threads = effective_n_jobs(self.n_jobs or 1)
+        design = Design(self.fit_intercept, self.standardize, np.arange(0), n_threads)
+        fits: dict[int, dict] = {}
+        with tqdm(total=0, unit="path", disable=not self.verbose) as bar:
 
-        variances, final = design.variances, np.einsum("t,tkj->kj", blend, path)
-        if self.selection == "sparse":
-            final = short_list.cut(whole, link, path[best], size, trace.time)
-        selected = short_list.ranking(final, variances)
-        votes = np.zeros(len(columns))
-        for fold_weights in trace.weights:
-            votes[short_list.ranking(fold_weights, variances)[: len(selected)]] += 1
-        importances = short_list.importances(final, variances)
-        coef, intercept = design.in_user_units(final)
-        coef_path = np.moveaxis(design.coefficients(path, in_place=True), 0, -1)
-        error_unit = (1.0 if classify else 2 * design.y_scale**2) if splits else np.nan
-        names = column_names(self)
+            def run(functions: Iterable[Callable[[], Trace]]) -> list[Trace]:
+                tasks = [delayed(function)() for function in functions]
+                bar.total = max(bar.total, bar.n + len(tasks) * (len(losses) - len(fits)))
+                return ParallelWithBar(bar, n_jobs=self.n_jobs, prefer="threads")(tasks)
+
+            for place, target in prepare(sample._replace(X=X), losses, design):
+                fits[place] = self._attributes(search(target, options, run), used)
+        return [fits[place] for place in range(len(losses))]
+
+    def _attributes(self, result: Result, used: np.ndarray) -> dict:
+        d, names, columns = self.n_features_in_, column_names(self), used[result.columns]
+        sizes, times = result.importances, result.times[result.chosen]
+        selected = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
         return {
-            "coef_": widen(coef, columns, n_features),
-            "intercept_": intercept,
-            "init_scale_": scales[chosen],
-            "time_": float(steps.cumsum()[best]),
+            "coef_": widen(result.coef, columns, d),
+            "intercept_": result.intercepts,
+            "init_scale_": result.init_scales[result.chosen],
+            "time_": float(times[result.best]),
             "selected_features_": columns[selected] if names is None else names[columns[selected]],
-            "selection_frequency_": votes[selected] / len(trace.weights),
-            "feature_importances_": widen(
-                importances / (importances.sum() or 1.0), columns, n_features
-            ),
-            "feature_scales_": widen(design.spreads, columns, n_features),
-            "init_scales_": np.array(scales),
-            "times_": [trace.steps.cumsum() for trace in traces],
-            "cv_errors_": [trace.losses * error_unit for trace in traces],
-            "path_times_": steps.cumsum(),
-            "_path": coef_path[0] if len(targets) == 1 else coef_path,
+            "selection_frequency_": result.votes[selected],
+            "feature_importances_": widen(sizes / (sizes.sum() or 1.0), columns, d),
+            "feature_scales_": widen(result.spreads, used, d),
+            "init_scales_": np.array(result.init_scales),
+            "times_": result.times,
+            "cv_errors_": [e if e.size else np.full((len(e), 1), np.nan) for e in result.errors],
+            "path_times_": times[: result.path.shape[-1]],
+            "_path": {
+                "columns": columns,
+                "weights": result.path[0] if len(result.path) == 1 else result.path,
+            },
         }
 
-    def _trace_scales(self, cv_folds: Folds, n_features: int) -> tuple[list[float], list]:
-        auto = isinstance(self.init_scales, str)
-        scales = sorted(set(map(float, SCALES[self.positive] if auto else self.init_scales)))
-        links = [link_for(scale, n_features, self.positive) for scale in scales]
-        traces = Parallel(self.n_jobs, prefer="threads", verbose=10 * self.verbose)(
-            delayed(search.trace)(cv_folds, link, to_the_end=link is links[-1]) for link in links
-        )
-        # A large start needs no such extension: 1e6 is already the linear limit.
-        while auto and scales[0] ** 2 in INIT_SCALE and _edge_is_clearly_best(traces, cv_folds):
-            scales.insert(0, scales[0] ** 2)
-            link = link_for(scales[0], n_features, self.positive)
-            traces.insert(0, search.trace(cv_folds, link, to_the_end=False))
-        return scales, traces
-
     @property
-    def coef_path_(self) -> Any:
+    def coef_path_(self) -> np.ndarray | list[np.ndarray]:
         """The weights along the chosen path."""
         check_is_fitted(self)
-        if isinstance(self._path, list):
-            return [widen(path, self._columns, self.n_features_in_, -2) for path in self._path]
-        return widen(self._path, self._columns, self.n_features_in_, -2)
+        paths = self._path if isinstance(self._path, list) else [self._path]
+        wide = [widen(path["weights"], path["columns"], self.n_features_in_, -2) for path in paths]
+        return wide if isinstance(self._path, list) else wide[0]
 
     def _migrate(self, state: dict[str, Any]) -> None:
-        if "coef_path_" in state:
-            state.update(_path=state.pop("coef_path_"), _columns=np.arange(state["n_features_in_"]))
-
-
-def _edge_is_clearly_best(traces: list[search.Trace], folds: Folds) -> bool:
-    lowest = [folds.pool(trace.losses[trace.best], trace.losses[0]) for trace in traces]
-    return 1e-9 < lowest[0] < 0.95 * min(lowest[1:])
-
-
-def _first_lowest(costs: list[float]) -> int:
-    """Ties within rounding go to the smaller start, so that rounding cannot decide."""
-    return int(np.argmax(np.array(costs) <= min(costs) + 1e-3))
+        state["standardize"] = True
+        if (old := state.pop("coef_path_", None)) is not None:
+            columns = np.arange(state["n_features_in_"])
+            paths = [
+                {"columns": columns, "weights": path}
+                for path in (old if isinstance(old, list) else [old])
+            ]
+            state["_path"] = paths if isinstance(old, list) else paths[0]

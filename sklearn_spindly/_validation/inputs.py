@@ -8,9 +8,9 @@ from sklearn import config_context
 from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.validation import validate_data
 
-from ._core.memory import LARGEST
-from ._core.rows import MALFORMED, SOUND, as_rows, find_defect
-from ._frames import check_same_labels, other_labels, refuse_dates
+from .._core.memory import LARGEST
+from .._core.rows import MALFORMED, SOUND, as_rows, find_defect
+from .frames import check_same_labels, other_labels, refuse_dates
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _CSR = (sparse.csr_array, sparse.csr_matrix)

@@ -4,8 +4,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .._inputs import check_features, check_magnitude, check_targets, check_weights, drop_weightless
-from .base import LinearEstimator, LinearRegressorMixin, parameters
+from ..._validation.inputs import (
+    check_features,
+    check_magnitude,
+    check_targets,
+    check_weights,
+    drop_weightless,
+)
+from ..base import LinearEstimator, LinearRegressorMixin, parameters
 
 
 @parameters

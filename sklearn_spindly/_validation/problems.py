@@ -1,13 +1,13 @@
 """Checks on the arrays that describe a problem: rows, labels and training sizes."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
-from ._frames import refuse_dates
+from .frames import refuse_dates
+from .inputs import check_targets
 
 
 def check_sizes(name: str, sizes: ArrayLike) -> NDArray[np.int64]:
@@ -18,15 +18,13 @@ def check_sizes(name: str, sizes: ArrayLike) -> NDArray[np.int64]:
     return counts.astype(np.int64)
 
 
-def check_labels(name: str, labels: ArrayLike) -> NDArray[np.float64]:
+def check_target_matrix(name: str, labels: ArrayLike) -> NDArray[np.float64]:
     """Return finite labels as a matrix with one target per column."""
-    values = np.asarray(labels)
-    if values.ndim not in (1, 2) or values.size == 0:
+    n_rows = (*np.shape(labels), 0)[0]
+    values = check_targets(labels, n_rows, name)
+    if not n_rows:
         raise ValueError(f"{name} must be a non-empty vector or matrix; got shape {values.shape}.")
-    # A cast alone would read the string "1" as a number.
-    if values.dtype.kind not in "biuf" and not all(isinstance(v, Real) for v in values.flat):
-        raise ValueError(f"{name} must hold real numbers only, with no strings or missing values.")
-    return check_array(values.reshape(len(values), -1), dtype=np.float64, input_name=name)
+    return values.reshape(n_rows, -1)
 
 
 def check_pair(X: Any, Y: ArrayLike, name: str = "Y") -> tuple[Any, NDArray[np.float64]]:
@@ -34,7 +32,7 @@ def check_pair(X: Any, Y: ArrayLike, name: str = "Y") -> tuple[Any, NDArray[np.f
     if not hasattr(X, "columns"):
         refuse_dates(X)
         X = check_array(X, accept_sparse="csr", input_name="X")
-    labels = check_labels(name, Y)
+    labels = check_target_matrix(name, Y)
     if X.shape[0] != len(labels):
         raise ValueError(f"X has {X.shape[0]} rows but {name} has {len(labels)}.")
     return X, labels

@@ -5,21 +5,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._core.flow.link import Link
-from .._params import Range, check_memory
+from ..._core.flow.losses import Loss
+from ..._core.flow.losses.softmax import log_loss
+from ..._core.flow.search import SMALLEST_START
+from ..._validation.params import Range, check_memory
 
-INIT_SCALE = Range(1e-100, 1e12)
+INIT_SCALE = Range(SMALLEST_START, 1e12)
 
 
-def indicators(codes: np.ndarray, n_classes: int) -> np.ndarray:
-    """[output, row]. Two classes need only the second's."""
+def loss_of_classes(codes: np.ndarray, n_classes: int) -> Loss:
     check_memory("The scores of each class and row, while fitting", 12, n_classes, len(codes))
-    outputs = np.arange(n_classes) if n_classes > 2 else np.array([1])
-    return (codes == outputs[:, None]).astype(float)
-
-
-def link_for(init_scale: float, n_features: int, positive: bool) -> Link:
-    return Link(init_scale / n_features, bool(positive))
+    return log_loss(codes, n_classes)
 
 
 def without_empty_columns(X: Any) -> tuple[Any, np.ndarray]:
@@ -41,8 +37,6 @@ def without_empty_columns(X: Any) -> tuple[Any, np.ndarray]:
 
 def widen(values: np.ndarray, columns: np.ndarray, n_features: int, axis: int = -1) -> np.ndarray:
     """Put zeros in the places of the columns that were left out."""
-    if len(columns) == n_features:
-        return values
     shape = list(values.shape)
     shape[axis] = n_features
     check_memory("The weights of all columns", *shape)

@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 
-from .._core.least_squares import column_means, pseudo_solve, ridge
-from .._inputs import check_finite
-from .._params import NON_NEGATIVE, Range, check_memory
-from .base import parameters
+from ..._core.least_squares import column_means, pseudo_solve, ridge
+from ..._validation.inputs import check_finite
+from ..._validation.params import NON_NEGATIVE, Range, check_memory
+from ..base import parameters
+from ..scaling import FOR_EXACT_SOLVERS, FOR_GRADIENTS, warn_if_badly_scaled
 from .batch import BatchRegressor
-from .scaling import FOR_EXACT_SOLVERS, FOR_GRADIENTS, warn_if_badly_scaled
 
 
 @parameters

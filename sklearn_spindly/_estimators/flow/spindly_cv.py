@@ -4,11 +4,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._inputs import check_magnitude, check_targets
+from ..._core.flow.losses.squared import Squared
+from ..._validation.inputs import check_magnitude, check_targets
+from ..base import LinearRegressorMixin, fill_docstring, parameters
+from ..classification import CLASS_WEIGHT, CLASSES, LinearClassifierMixin, check_labels
 from . import cv
-from .base import LinearRegressorMixin, fill_docstring, parameters
-from .classification import CLASS_WEIGHT, CLASSES, LinearClassifierMixin, check_labels
-from .flow_inputs import indicators
+from .inputs import loss_of_classes
 
 _document = fill_docstring(
     parameters=cv.PARAMETERS, attributes=cv.ATTRIBUTES, class_weight=CLASS_WEIGHT, classes=CLASSES
@@ -51,10 +52,11 @@ class SpindlyRegressorCV(LinearRegressorMixin, cv.FlowCV):
     """
 
     def _fit_checked(self, request: cv.Request, y: Any, weights: Any) -> None:
-        sample = self._sample(request, check_targets(y, request.X.shape[0]), weights, False)
-        y, self._flat_y = sample.y, sample.y.ndim == 1
-        check_magnitude(y, "y")
-        fits = [self._search(sample, t[None].copy(), False) for t in y.reshape(len(y), -1).T]
+        y = check_targets(y, request.X.shape[0])
+        (sample, kept), self._flat_y = self._sample(request, y, weights, False), y.ndim == 1
+        check_magnitude(y[kept], "y")
+        targets = y.reshape(len(y), -1)[kept].T.copy()
+        fits = self._search(sample, [Squared.of(target[None]) for target in targets])
         self._set_weights(
             *(np.concatenate([f.pop(name) for f in fits]) for name in ("coef_", "intercept_"))
         )
@@ -99,5 +101,7 @@ class SpindlyClassifierCV(LinearClassifierMixin, cv.FlowCV):
 
     def _fit_checked(self, request: cv.Request, y: Any, weights: Any) -> None:
         codes = self._find_classes(check_labels(y, request.X.shape[0]), weights)
-        sample = self._sample(request, codes, self._weigh_classes(codes, weights), True)
-        self.__dict__.update(self._search(sample, indicators(sample.y, len(self.classes_)), True))
+        sample, kept = self._sample(request, codes, self._weigh_classes(codes, weights), True)
+        self.__dict__.update(
+            self._search(sample, [loss_of_classes(codes[kept], len(self.classes_))])[0]
+        )

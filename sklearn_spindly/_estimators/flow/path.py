@@ -5,12 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from .._core.flow.design import Design
-from .._core.flow.path import Clock, Flow, accurate_path
-from .._inputs import as_matrix, check_magnitude, check_targets, check_weights, drop_weightless
-from .._params import Range, check_memory, check_param
-from .classification import check_labels, find_classes
-from .flow_inputs import INIT_SCALE, indicators, link_for
+from ..._core.flow.accurate import accurate_path
+from ..._core.flow.clock import Clock
+from ..._core.flow.data import Design, whole_target
+from ..._core.flow.flow import Flow
+from ..._core.flow.losses.squared import Squared
+from ..._core.flow.search import mirror_for
+from ..._validation.inputs import (
+    as_matrix,
+    check_magnitude,
+    check_targets,
+    check_weights,
+    drop_weightless,
+)
+from ..._validation.params import Range, check_memory, check_param
+from ..classification import check_labels, find_classes
+from .inputs import INIT_SCALE, loss_of_classes, widen
 
 
 def spindly_path(
@@ -56,8 +66,8 @@ def spindly_path(
     positive : bool, default=False
         Use w = a·exp θ, which keeps the weights positive.
     step : float, default=0.02
-        The length of a solver step, as a share of the time elapsed. The error falls with its
-        square, and the cost grows with its inverse.
+        The length of the shortest solver steps, as a share of the time elapsed. They grow where
+        the path is smooth. The error falls with about the square of `step`.
 
     Returns
     -------
@@ -90,20 +100,26 @@ def spindly_path(
     X, weights, kept = drop_weightless(X, check_weights(sample_weight, len(y)))
     if classify:
         classes = find_classes(y[kept])
-        targets = indicators(np.searchsorted(classes, y[kept]), len(classes))
+        objective = loss_of_classes(np.searchsorted(classes, y[kept]), len(classes))
     else:
-        targets = y[kept].reshape(1, -1)
-        check_magnitude(targets, "y")
+        check_magnitude(y[kept], "y")
+        objective = Squared.of(y[kept].reshape(1, -1))
     if times is not None:
         times = _check_times(times)
-    check_memory("The path", 100 if times is None else len(times), len(targets), X.shape[1])
+    check_memory(
+        "The path", 100 if times is None else len(times), len(objective.targets), X.shape[1]
+    )
 
-    design = Design(X, targets, weights, classify, fit_intercept, standardize)
-    flow = Flow(design.whole(), link_for(init_scale, X.shape[1], positive))
-    stops = accumulate(Clock([flow]), initial=0.0) if times is None else times
+    target = whole_target(X, weights, objective, Design(fit_intercept, standardize, np.arange(0)))
+    mirror = mirror_for(init_scale, X.shape[1], positive)
+    posed = target.table.pose(0, mirror)
+    flow = Flow(posed.problem, mirror)
+    stops = accumulate(Clock(flow, init_scale, 0, True), initial=0.0) if times is None else times
     reached, path = zip(*accurate_path(flow, stops, step), strict=True)
-    coefs, intercepts = (np.moveaxis(part, 0, -1) for part in design.in_user_units(np.array(path)))
-    if len(targets) == 1:
+    coefs, intercepts = target.scaling.in_user_units(posed.expand(np.array(path)), target.unit)
+    coefs = np.moveaxis(widen(coefs, target.scaling.columns, X.shape[1]), 0, -1)
+    intercepts = intercepts.T + target.origin
+    if len(coefs) == 1:
         coefs, intercepts = coefs[0], intercepts[0]
     return np.array(reached), coefs, intercepts
 

@@ -1,0 +1,63 @@
+"""How long the steps are, and when a path has nothing left to learn."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from .flow import Flow
+from .tuning import FINE_BELOW, FLAT, IDLE_STEPS, LONGEST, SOON, SPARE, STEP_BY_START, STRIDE
+
+
+def made_progress(start: float, before: float, after: float) -> bool:
+    """Where little can be explained at all, progress is measured against what has been."""
+    return before - after > FLAT * min(before, 10 * (start - after)) + 1e-9 * before
+
+
+class Clock:
+    """Steps that grow with the time elapsed, and faster while the training loss is flat.
+
+    The caller advances the flow, and may ask to `hurry`. With many rows for each weight, it hardly
+    matters where a path stops, and `n_rows` lets the steps be coarse.
+    """
+
+    def __init__(self, flow: Flow, init_scale: float, n_rows: float, to_the_end: bool) -> None:
+        self.flow, self.n_rows, self.to_the_end, self.hurry = flow, n_rows, to_the_end, False
+        scales, rates = np.log(list(STEP_BY_START)), list(STEP_BY_START.values())
+        self._finest = float(np.interp(math.log(init_scale), scales, rates))
+
+    def _nats_per_loss(self) -> float:
+        """How fast the log-likelihood of all rows rises as the loss falls."""
+        surprise, loss = self.flow.problem.loss.surprise, float(self.flow.losses[-1]) + 1e-30
+        return self.n_rows * (surprise(1.01 * loss) - surprise(loss)) / (0.01 * loss)
+
+    def __iter__(self) -> Iterator[float]:
+        flow, n_weights = self.flow, self.flow.weights[0].size
+        first = h = time = flow.first_step()
+        rate, start, idle = self._finest, sum(flow.losses.tolist()), 0
+        loss = start
+        while time < LONGEST * first and idle < IDLE_STEPS:
+            yield h
+            before, loss, nats = loss, sum(flow.losses.tolist()), self._nats_per_loss()
+            if loss <= flow.problem.loss.converged_at * start:
+                return
+            # Each weight overfits by about half a nat.
+            usual = min(
+                max(FINE_BELOW * 2 * nats * flow.losses[-1] / n_weights, self._finest), STRIDE
+            )
+            # Correlated columns can hide more than `remaining` says, which matters to a start that
+            # must find it, or that could make better use of it than the one that does.
+            hides = not flow.problem.orthogonal and (self.to_the_end or usual < 1)
+            if made_progress(start, before, loss):
+                rate, idle = usual, 0
+            elif not hides and flow.remaining() < SPARE * flow.losses[-1]:
+                return
+            elif not flow.has_newcomers(h, SOON * time):
+                idle += rate >= STRIDE and not flow.problem.orthogonal
+                rate = min(2 * rate, STRIDE) if rate < STRIDE else STRIDE**2
+            else:
+                rate = min(2 * rate, STRIDE)
+                while rate > usual and not self.hurry and flow.has_newcomers(h, rate * time / 1.5):
+                    rate = max(rate / 2, usual)
+            h = max(rate, STRIDE * self.hurry) * time
+            time += h

@@ -1,0 +1,15 @@
+"""The log loss of two classes. The targets are 0 and 1."""
+
+from ...elementary import exp, log
+from . import Pointwise
+
+
+class Logistic(Pointwise):
+    converged_at = 1e-4  # separable classes never reach 0
+
+    def at(self, score: float, target: float) -> tuple[float, float, float]:
+        odds = exp(-abs(score))
+        likelier = 1 / (1 + odds)
+        probability = likelier if score > 0 else odds * likelier
+        loss = (score if score > 0 else 0.0) - target * score - log(likelier)
+        return loss, probability - target, odds * likelier * likelier

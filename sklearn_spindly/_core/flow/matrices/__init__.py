@@ -1,0 +1,56 @@
+"""Products with some of a matrix's columns, one kind of matrix a file.
+
+Columns are in standard units, and those that are fitted freely come first. Values are stored in
+float32, which halves the memory traffic. Sums are float64.
+"""
+
+from typing import Protocol, Self
+
+import numpy as np
+
+from ...jit import Struct, inline
+
+
+class Columns(Protocol):
+    """Row v of each array belongs to vector v. `packed[v, i]` goes with column `chosen[i]`."""
+
+    def multiply(self, chosen: np.ndarray, packed: np.ndarray, out: np.ndarray) -> None:
+        """Add the chosen columns, times their factors, to `out`."""
+
+    def correlate(self, chosen: np.ndarray, vectors: np.ndarray, packed: np.ndarray) -> None:
+        """Write the chosen columns' dot products with the vectors."""
+
+
+class Divisible(Struct):
+    """A compiled matrix, whose products come in parts that threads can share."""
+
+    def cost(self) -> int:
+        """About how many numbers a product reads."""
+        raise NotImplementedError
+
+    def for_one_thread(self) -> Self:
+        """The same matrix, with scratch space of its own."""
+        return self
+
+    def multiply_part(
+        self, chosen: np.ndarray, packed: np.ndarray, out: np.ndarray, part: int, n_parts: int
+    ) -> None:
+        raise NotImplementedError
+
+    def correlate_part(
+        self, chosen: np.ndarray, vectors: np.ndarray, packed: np.ndarray, part: int, n_parts: int
+    ) -> None:
+        raise NotImplementedError
+
+    def multiply(self, chosen: np.ndarray, packed: np.ndarray, out: np.ndarray) -> None:
+        self.multiply_part(chosen, packed, out, 0, 1)
+
+    def correlate(self, chosen: np.ndarray, vectors: np.ndarray, packed: np.ndarray) -> None:
+        self.correlate_part(chosen, vectors, packed, 0, 1)
+
+
+@inline
+def share(length: int, part: int, n_parts: int) -> tuple[int, int]:
+    """Where a part starts and stops. Cuts fall on whole vectors."""
+    size = (length // n_parts + 32) & -32
+    return min(part * size, length), min((part + 1) * size, length)

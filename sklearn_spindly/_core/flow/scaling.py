@@ -1,0 +1,49 @@
+"""The solver's columns: the intercept, any others that are fitted freely, and then the rest."""
+
+import numpy as np
+
+from .statistics import ColumnStatistics
+from .tuning import FARTHEST
+
+
+class Scaling:
+    """Solver column i is (X[:, columns[i]] - means[i]) · factors[i]. Constant ones are left out.
+
+    `extremes` are statistics without the outsized rows. With `each=False` all columns get one
+    scale, so that those which vary more count for more.
+    """
+
+    def __init__(
+        self,
+        statistics: ColumnStatistics,
+        extremes: ColumnStatistics,
+        fit_intercept: bool,
+        each: bool,
+        free: np.ndarray,
+    ) -> None:
+        means = statistics.means * fit_intercept
+        variances = statistics.variances + (statistics.means - means) ** 2
+        self.spreads = np.sqrt(variances)  # of all X's columns
+        # The standard deviation alone would blow up a nearly constant column.
+        scales = np.maximum(
+            np.maximum(extremes.high - means, means - extremes.low) / FARTHEST, self.spreads
+        )
+        usable, is_free = self.spreads > 1e-150, np.zeros(len(means), bool)
+        is_free[free] = True
+        first, rest = np.flatnonzero(usable & is_free), np.flatnonzero(usable & ~is_free)
+        if not each and len(rest):
+            scales[rest] = np.sqrt(np.mean(variances[rest]))
+        self.columns = np.concatenate([first, rest])
+        self.means, self.factors = means[self.columns], 1 / scales[self.columns]
+        self.counts, self.fit_intercept = statistics.counts[self.columns], int(fit_intercept)
+        self.n_free = self.fit_intercept + len(first)
+
+    @property
+    def variances(self) -> np.ndarray:
+        """Of the solver's columns, the intercept's included."""
+        return np.r_[[1.0] * self.fit_intercept, (self.spreads[self.columns] * self.factors) ** 2]
+
+    def in_user_units(self, weights: np.ndarray, unit: float) -> tuple[np.ndarray, np.ndarray]:
+        """The coefficients of `columns`, and the intercepts, from weights [..., solver column]."""
+        coef = weights[..., self.fit_intercept :] * (self.factors * unit)
+        return coef, weights[..., : self.fit_intercept].sum(axis=-1) * unit - coef @ self.means
