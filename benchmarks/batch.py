@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 import table_data
 from batch_methods import classification_peers, in_process, raw, regression_peers
-from report import geometric_mean, heading, row
+from report import geometric_mean, heading, row, seconds
 from scipy import sparse
-from sklearn.linear_model import LassoCV, SGDRegressor
+from sklearn.linear_model import LassoCV, RidgeCV, SGDRegressor
 from sklearn.metrics import log_loss, mean_squared_error
 
 from sklearn_spindly import SpindlyClassifierCV, SpindlyRegressor, SpindlyRegressorCV
@@ -24,8 +24,8 @@ def measure(method, splits, metric):
     errors = [
         metric(split[3], each.predictions) for split, each in zip(splits, results, strict=True)
     ]
-    seconds = np.median([each.seconds for each in results])
-    return float(np.mean(errors)), float(seconds), any(each.warned for each in results)
+    median = np.median([each.seconds for each in results])
+    return float(np.mean(errors)), float(median), any(each.warned for each in results)
 
 
 def ours_on(estimator, splits, metric):
@@ -56,8 +56,8 @@ def compare(title, problems, estimator, peers_for, metric, n_splits):
     speeds, lassos = times[:, 1:] / times[:, :1], np.isin(list(peers), FASTEST_LASSOS)
     speeds = np.column_stack([np.fmin.reduce(speeds[:, lassos], axis=1), speeds])
     heading(f"{title}: speed over each peer", "Data", "Our ms", "Fastest lasso", *peers)
-    for name, seconds, ratios in zip(results, times[:, 0], speeds, strict=True):
-        row(name, 1e3 * seconds, *ratios)
+    for name, own, ratios in zip(results, times[:, 0], speeds, strict=True):
+        row(name, 1e3 * own, *ratios)
     row("**Geometric mean**", "", *map(geometric_mean, speeds.T))
 
 
@@ -77,6 +77,19 @@ def classification(options):
     compare("SpindlyClassifierCV", problems, SpindlyClassifierCV(), peers_for, log_loss, 8)
 
 
+def many_targets(options):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((20_000, 200))
+    Y = X @ (rng.standard_normal((200, 100)) * (rng.random((200, 100)) < 0.1))
+    Y += rng.standard_normal(Y.shape)
+    grids = [(0.1, 1, 10), np.logspace(-3, 3, 20)]
+    models = [SpindlyRegressorCV(), *(RidgeCV(grid, alpha_per_target=True) for grid in grids)]
+    ours, *theirs = seconds(*[partial(model.fit, X, Y) for model in models], budget=3)
+    title = "100 targets on 20,000 × 200: speed over RidgeCV with a penalty for each"
+    heading(title, "Our seconds", "3 penalties", "20 penalties")
+    row(ours, *np.array(theirs) / ours)
+
+
 def tall(options):
     heading("Tall tables", "Data", "Our seconds", "Peer", "Our error over its", "Speed")
     for name, (make, classify) in table_data.tall().items():
@@ -87,9 +100,9 @@ def tall(options):
         else:
             estimator, metric, peer_name = SpindlyRegressorCV(), mean_squared_error, "LassoCV"
             peer = partial(in_process, LassoCV())
-        error, seconds, _ = ours_on(estimator, splits, metric)
+        error, own, _ = ours_on(estimator, splits, metric)
         its_error, its_seconds, warned = measure(peer, splits, metric)
-        row(name, seconds, peer_name, marked(error / its_error, warned), its_seconds / seconds)
+        row(name, own, peer_name, marked(error / its_error, warned), its_seconds / own)
 
 
 def scale(options):

@@ -30,6 +30,7 @@ SECTIONS = {
     "classification": batch.classification,
     "tables": real_tables.ordinary_tables,
     "tall": batch.tall,
+    "targets": batch.many_targets,
     "recovery": recovery.recovery,
     "scale": batch.scale,
     "evaluator": speed.evaluator,

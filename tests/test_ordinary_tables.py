@@ -184,3 +184,19 @@ def test_empty_columns_keep_their_places(form):
     assert_allclose(model.feature_scales_, X.std(axis=0))
     for values in (model.coef_, model.feature_importances_, model.coef_path_[:, -1]):
         assert np.flatnonzero(values).tolist() == [1, 2, 6, 7]
+
+
+@pytest.mark.parametrize("selection", ["best", "sparse"])
+def test_separable_classes_with_collinear_columns_overflow_nothing(selection):
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        shares = rng.dirichlet([9, 9, 1], 600).round(3)
+        party = shares[:, 0] > shares[:, 1]
+        X, y = (
+            np.c_[shares, party, ~party, rng.random(600) < 0.02],
+            party ^ (rng.random(600) < 0.1 * (seed % 2)),
+        )
+        assert (
+            SpindlyClassifierCV(selection=selection).fit(X[:300], y[:300]).score(X[300:], y[300:])
+            > 0.8
+        )

@@ -44,7 +44,7 @@ class Flow:
         n_vectors, self._every = n_paths * n_outputs, np.arange(d, dtype=np.uint32)
         columns, rows = zeros(3, n_vectors, d), zeros(3, n_vectors, n)
         lists = zeros(d), self._every < n_free, np.append(self._every, np.uint32(0))
-        small = zeros(3, n_vectors), zeros(5, n_paths), zeros(n_vectors)
+        small = zeros(3, n_vectors), zeros(5, n_paths), *zeros(2, n_vectors)
         packed = new_packed(n_vectors, min(d, n_free + 64))
         fields: tuple = *columns, variances, *lists, *rows, *small, packed, n_free, n_outputs
         self._use(Workspace(*fields))

@@ -60,3 +60,4 @@ TEMPERATURE = 5.0  # and so does a start whose held-out log-likelihood is this m
 LEAST_SHARE = 0.05  # of the best start's; one with less is left out, so that zeros stay zeros
 PRICE = 2.0  # the held-out log-likelihood that a feature of a short list must gain
 LENGTH_GROWTH = 1.1  # between the lengths that are tried
+LENGTH_TEMPERATURE = 4.0  # a length whose cost is this much above the least counts 1/e as much

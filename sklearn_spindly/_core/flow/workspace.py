@@ -51,12 +51,10 @@ class Workspace(Struct):
     totals: np.ndarray  # as the loss writes them
     progress: np.ndarray  # [quantity, path]
     distances: np.ndarray  # [vector]
+    curvatures: np.ndarray  # [vector], the mean ones of the present Newton system
     packed: Packed
     n_free: int
     n_outputs: int
-
-    def curvature_of(self, v: int) -> float:
-        return max(self.totals[CURVATURE, v], 1e-12)
 
     def stiffness(self, h: float) -> float:
         """The factor that makes a mobility times a variance into a stiffness."""
@@ -142,10 +140,11 @@ class Workspace(Struct):
         for p in range(progress.shape[1]):
             norm = 0.0
             for v in range(p * self.n_outputs, (p + 1) * self.n_outputs):
+                self.curvatures[v] = max(self.totals[CURVATURE, v], 1e-12)
                 residual, inverses, curvature = (
                     packed.residual[v],
                     packed.inverse_mobility[v],
-                    self.curvature_of(v),
+                    self.curvatures[v],
                 )
                 start, theta = packed.start[v], packed.theta[v]
                 step, direction = packed.step[v], packed.direction[v]
@@ -193,7 +192,7 @@ class Workspace(Struct):
                     packed.product[v],
                     packed.inverse_mobility[v],
                 )
-                step, residual, mean = packed.step[v], packed.residual[v], self.curvature_of(v)
+                step, residual, mean = packed.step[v], packed.residual[v], self.curvatures[v]
                 for i in range(m):
                     step[i] += length * direction[i]
                     residual[i] -= length * product[i]
@@ -222,7 +221,7 @@ class Workspace(Struct):
                 packed.inverse_mobility[v],
             )
             step, residual, direction = packed.step[v], packed.residual[v], packed.direction[v]
-            curvature = self.curvature_of(v)
+            curvature = self.curvatures[v]
             for i in range(self.n_free):
                 direction[i] = theta[i]
             for i in range(self.n_free, m):

@@ -12,7 +12,7 @@ from ..._core.flow.splits import Splits
 
 N_FOLDS = 5
 # The length of a short list would swing with the seed on one split of a small table.
-ENOUGH_ROWS, MOST_REPEATS = 2000, 4
+ENOUGH_ROWS, MOST_REPEATS = 6000, 4
 Split = tuple[np.ndarray, np.ndarray]
 
 # These deal out whatever rows they are given. Any other splitter may hold indices, or look rows up

@@ -93,6 +93,6 @@ class Elementwise(Mirror):
         packed, places = work.packed, slice(work.n_free, m)
         for v in range(len(work.theta)):
             theta, variances = packed.theta[v][places], packed.variances[places]
-            factor = h * self.a * work.curvature_of(v)
+            factor = h * self.a * work.curvatures[v]
             for i in range(len(theta)):
                 theta[i] = self.root(theta[i], factor * variances[i] + 1e-250)
