@@ -4,8 +4,10 @@ from . import bounds, datasets, diagnostics, embeddings, evaluation, plot  # noq
 from ._estimators.base import _blank  # noqa: F401
 from ._estimators.closed_form.kernel_ridge import KernelRidgeBaseline
 from ._estimators.closed_form.min_norm import MinNormRegressor
+from ._estimators.flow.classifier import SpindlyClassifierCV
+from ._estimators.flow.cox import SpindlyCoxCV
 from ._estimators.flow.path import spindly_path  # noqa: F401
-from ._estimators.flow.spindly_cv import SpindlyClassifierCV, SpindlyRegressorCV
+from ._estimators.flow.regressors import MultiTaskSpindlyRegressorCV, SpindlyRegressorCV
 from ._estimators.online.eg import EGRegressor
 from ._estimators.online.egu import EGURegressor
 from ._estimators.online.gd import GDLinearNeuron
@@ -23,9 +25,11 @@ __all__ = [
     "GDLinearNeuron",
     "KernelRidgeBaseline",
     "MinNormRegressor",
+    "MultiTaskSpindlyRegressorCV",
     "PNormRegressor",
     "SpindlyClassifier",
     "SpindlyClassifierCV",
+    "SpindlyCoxCV",
     "SpindlyRegressor",
     "SpindlyRegressorCV",
     "TwoLayerLinearGD",

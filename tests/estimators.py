@@ -9,7 +9,8 @@ from sklearn.base import is_classifier
 
 import sklearn_spindly
 
-ALL = [getattr(sklearn_spindly, name) for name in sklearn_spindly.__all__]
+# Survival times are another kind of y, and have tests of their own.
+ALL = [getattr(sklearn_spindly, name) for name in sklearn_spindly.__all__ if "Cox" not in name]
 REGRESSORS = [kind for kind in ALL if not is_classifier(kind())]
 CLASSIFIERS = [kind for kind in ALL if is_classifier(kind())]
 ONLINE = [kind for kind in ALL if hasattr(kind(), "partial_fit")]

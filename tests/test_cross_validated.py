@@ -198,3 +198,13 @@ def test_the_progress_bar_counts_the_paths(capsys):
     X, y = planted(100, 5, 5, 1)
     SpindlyRegressorCV(verbose=True, init_scales=[1e-3, 1]).fit(X, np.column_stack([y, -y]))
     assert "4/4" in capsys.readouterr().err
+
+
+def test_a_single_true_feature_is_seldom_listed_with_another():
+    exact = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(200, 300))
+        model = SpindlyRegressorCV(selection="sparse").fit(X, 2 * X[:, 7] + rng.normal(size=200))
+        exact += model.selected_features_.tolist() == [7]
+    assert exact >= 16

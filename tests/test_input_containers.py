@@ -161,7 +161,7 @@ def test_columns_reordered_or_renamed(kind, columns):
         model.predict(pd.DataFrame(X, columns=list(columns)))
 
 
-@over(REGRESSORS)
+@over([kind for kind in REGRESSORS if kind.independent_targets])
 def test_each_target_is_fitted_on_its_own(kind):
     rng = np.random.default_rng(0)
     X = rng.standard_normal((80, 30))

@@ -275,7 +275,7 @@ print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
         ({"problem": X, "n_features": None}, "problem must be a name, a pair"),
         ({"problem": (X, Y[1:]), "n_features": None}, "12 rows but Y has 11"),
         ({"problem": (X * np.nan, Y), "n_features": None}, "X contains NaN"),
-        ({"problem": (X, [None] * 12), "n_features": None}, "Y must hold real numbers"),
+        ({"problem": (X, [None] * 12), "n_features": None}, "Y contains .* missing value"),
         ({"problem": lambda rng: X, "n_features": None}, "must return a pair"),
         (
             {"problem": lambda rng: make_gaussian(8, n_samples=rng.randint(9, 999))}

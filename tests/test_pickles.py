@@ -32,6 +32,8 @@ def examples():
     yield "SpindlyRegressor-stream", make(spindly).partial_fit(X, y)
     yield "SpindlyRegressor-averaged", make(spindly, average=True).partial_fit(X, y)
     yield "SpindlyRegressor-diagonal", make(spindly, positive=True).partial_fit(X, y)
+    records = np.rec.fromarrays([X[:, 1] < 1, np.exp(y)], names="event,time")
+    yield "SpindlyCoxCV", sklearn_spindly.SpindlyCoxCV().fit(X, records)
     kernel = sklearn_spindly.KernelRidgeBaseline(kernel="rbf", alpha=0.1)
     yield "KernelRidgeBaseline-rbf", kernel.fit(*data(n=20))
 

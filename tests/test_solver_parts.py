@@ -7,8 +7,11 @@ from scipy import sparse
 
 from sklearn_spindly._core.flow.flow import Flow, Problem
 from sklearn_spindly._core.flow.losses import Pointwise
+from sklearn_spindly._core.flow.losses.cox import cox_loss
+from sklearn_spindly._core.flow.losses.huber import Huber
 from sklearn_spindly._core.flow.losses.softmax import log_loss
 from sklearn_spindly._core.flow.losses.squared import Squared
+from sklearn_spindly._core.flow.losses.tweedie import Tweedie
 from sklearn_spindly._core.flow.mirrors.signed import Signed
 from sklearn_spindly._core.flow.scaling import Scaling
 from sklearn_spindly._core.flow.statistics import measure_columns
@@ -20,6 +23,12 @@ LOSSES = {
     "squared": Squared.of(RNG.normal(size=(1, N))),
     "logistic": log_loss(np.arange(N) % 2, 2),
     "softmax": log_loss(np.arange(N) % 4, 4),
+    "several targets": Squared.of(RNG.normal(size=(3, N))),
+    "huber": Huber.of(RNG.normal(size=(1, N)), 0.7),
+    "poisson": Tweedie.of(RNG.poisson(1, (1, N)).astype(float), 1.0, 1.0),
+    "tweedie": Tweedie.of(RNG.poisson(1, (1, N)) * 1.7, 1.4, 1.0),
+    "gamma": Tweedie.of(RNG.gamma(2, size=(1, N)), 2.0, 1.0),
+    "cox": cox_loss(RNG.random(N) < 0.7, RNG.integers(8, size=N), np.arange(N) % 2),
 }
 
 
@@ -50,7 +59,7 @@ def test_products_match_numpy(density, form, n_vectors):
     rng = np.random.default_rng(0)
     X = rng.normal(1, 1, (200, 50)) * (rng.random((200, 50)) < density)
     statistics = measure_columns(form(X), np.ones(200))
-    scaling = Scaling(statistics, statistics, True, True, np.array([7]))
+    scaling = Scaling(statistics, statistics, True, True, np.array([7]), None)
     plain = np.c_[np.ones(200), (X[:, scaling.columns] - scaling.means) * scaling.factors]
     matrix, chosen = Remote(store(form(X), scaling, 1)), np.uint32([0, 1, 5, 6, 7, 20, 41])
     vectors, packed = rng.normal(size=(n_vectors, 200)), np.zeros((n_vectors, 9))

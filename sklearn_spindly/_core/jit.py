@@ -10,7 +10,7 @@ import functools
 import inspect
 import types
 from collections.abc import Callable, Hashable, Iterator
-from typing import Annotated, Any, ClassVar, Self, TypeVar, dataclass_transform
+from typing import Annotated, Any, ClassVar, Self, TypeVar, cast, dataclass_transform
 
 import numba
 import numpy as np
@@ -23,6 +23,7 @@ from numba.extending import intrinsic, overload, register_jitable
 from . import cache
 
 T = TypeVar("T")
+S = TypeVar("S", bound="Struct")
 F = TypeVar("F", bound=Callable[..., Any])
 
 # An array with any strides. All other arrays that a kernel is given must be C-contiguous.
@@ -154,6 +155,10 @@ class Remote:
             member = functools.partial(kernel_of(member.__func__), type(self.struct), self.struct)
         setattr(self, name, member)
         return member
+
+
+def remote(struct: S) -> S:
+    return cast(S, Remote(struct))
 
 
 kernel_of = functools.cache(Kernel)

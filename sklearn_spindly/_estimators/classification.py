@@ -102,8 +102,7 @@ class LinearClassifierMixin(ClassifierMixin):
         ndarray of shape (n_samples,) or (n_samples, n_classes)
             The scores.
         """
-        scores = self._scores(X)
-        return scores.ravel() if scores.shape[1] == 1 else scores
+        return self._decision_function(self._scores(X))
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict the most probable labels.
@@ -118,9 +117,7 @@ class LinearClassifierMixin(ClassifierMixin):
         ndarray of shape (n_samples,)
             Labels from `classes_`.
         """
-        scores = self._scores(X)
-        chosen = scores.ravel() > 0.0 if scores.shape[1] == 1 else scores.argmax(axis=1)
-        return self.classes_.take(chosen, mode="clip")
+        return self._predict(self._scores(X))
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Compute the logarithms of the class probabilities.
@@ -135,7 +132,7 @@ class LinearClassifierMixin(ClassifierMixin):
         ndarray of shape (n_samples, n_classes)
             Columns in the order of `classes_`.
         """
-        return self._through_link(X, special.log_expit, special.log_softmax)
+        return self._predict_log_proba(self._scores(X))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Compute the class probabilities.
@@ -150,11 +147,22 @@ class LinearClassifierMixin(ClassifierMixin):
         ndarray of shape (n_samples, n_classes)
             Columns in the order of `classes_`.
         """
-        return self._through_link(X, special.expit, special.softmax)
+        return self._predict_proba(self._scores(X))
 
-    def _through_link(self, X: Any, binary: Any, general: Any) -> np.ndarray:
-        scores = self._scores(X)
-        return binary(scores * _SIGNS) if len(self.classes_) == 2 else general(scores, axis=1)
+    def _decision_function(self, scores: np.ndarray) -> np.ndarray:
+        return scores.ravel() if scores.shape[1] == 1 else scores
+
+    def _predict(self, scores: np.ndarray) -> np.ndarray:
+        chosen = scores.ravel() > 0.0 if scores.shape[1] == 1 else scores.argmax(axis=1)
+        return self.classes_.take(chosen, mode="clip")
+
+    def _predict_log_proba(self, scores: np.ndarray) -> np.ndarray:
+        binary = len(self.classes_) == 2
+        return special.log_expit(scores * _SIGNS) if binary else special.log_softmax(scores, axis=1)
+
+    def _predict_proba(self, scores: np.ndarray) -> np.ndarray:
+        binary = len(self.classes_) == 2
+        return special.expit(scores * _SIGNS) if binary else special.softmax(scores, axis=1)
 
 
 _SIGNS = np.array([-1.0, 1.0])

@@ -72,6 +72,16 @@ def _are_positions(labels: np.ndarray) -> bool:
     return np.array_equal(labels, np.arange(len(labels)))
 
 
+def labels_of(X: Any) -> np.ndarray | None:
+    """A frame's column labels, if it has any."""
+    if not hasattr(X, "columns"):
+        return None
+    labels = other_labels(X)
+    if labels is None:
+        return np.array(_labels(X), object)
+    return None if _are_positions(labels) else labels
+
+
 def column_names(estimator: Any) -> np.ndarray | None:
     """The labels of the columns that the estimator was fitted on, if they had any."""
     names = getattr(estimator, "feature_names_in_", getattr(estimator, "_column_labels", None))

@@ -139,6 +139,8 @@ def _as_floats(values: Any, name: str) -> np.ndarray:
         array = np.asarray(values)
         if array.dtype.kind == "c":
             raise ValueError("Complex data not supported")
+        if array.dtype.names:
+            raise ValueError("found named fields. For survival times, use SpindlyCoxCV")
         strings = array.dtype == object and any(isinstance(v, str | bytes) for v in array.flat)
         if strings or array.dtype.kind not in "biufO":
             raise ValueError("found text or dates")

@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import is_classifier
 
 from ._fitted import axes_for, fitted_results, log_time_axis
 
@@ -77,7 +76,7 @@ class CVErrorDisplay:
         """
         names = "init_scales_", "times_", "cv_errors_", "init_scale_", "time_"
         scales, times, errors, scale, time = fitted_results(estimator, output, *names)
-        ylabel = "Held-out log loss" if is_classifier(estimator) else "Held-out mean squared error"
+        ylabel = f"Held-out {estimator._error_name()}"
         return cls(scales, times, errors, chosen=(scale, time), ylabel=ylabel).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:

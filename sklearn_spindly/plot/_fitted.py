@@ -34,9 +34,9 @@ def log_time_axis(ax: Any, label: str) -> None:
 def fitted_results(estimator: Any, output: int | None, *names: str) -> list[Any]:
     """These attributes, for one target if the estimator has a list of them."""
     check_is_fitted(estimator)
-    if not hasattr(estimator, "coef_path_"):
+    if not hasattr(estimator, "cv_errors_"):
         raise ValueError(
-            "estimator must be a SpindlyRegressorCV or SpindlyClassifierCV; "
+            "estimator must be cross-validated, like SpindlyRegressorCV; "
             f"got {type(estimator).__name__}."
         )
     n_outputs = len(estimator.coef_) if estimator.coef_.ndim == 2 else 1

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import isotonic_regression
+from sklearn.base import is_classifier
 
 from .._validation.frames import column_names
 from .._validation.params import Range, check_param
@@ -88,7 +89,12 @@ class PathDisplay:
         ylabel = "Weight × s.d. of the column"
         if coefs.ndim == 3:
             coefs = coefs[output or 0]
-            ylabel += f", class {as_typed(estimator.classes_[output or 0])}"
+            named = (
+                f"class {as_typed(estimator.classes_[output or 0])}"
+                if is_classifier(estimator)
+                else f"target {output or 0}"
+            )
+            ylabel += f", {named}"
         features = column_names(estimator)
         display = cls(
             times, coefs * scales[:, None], feature_names=features, chosen_time=time, ylabel=ylabel

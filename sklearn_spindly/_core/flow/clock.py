@@ -9,9 +9,13 @@ from .flow import Flow
 from .tuning import FINE_BELOW, FLAT, IDLE_STEPS, LONGEST, SOON, SPARE, STEP_BY_START, STRIDE
 
 
-def made_progress(start: float, before: float, after: float) -> bool:
+def _at_stake(start: float, loss: float) -> float:
     """Where little can be explained at all, progress is measured against what has been."""
-    return before - after > FLAT * min(before, 10 * (start - after)) + 1e-9 * before
+    return min(loss, 10 * (start - loss))
+
+
+def made_progress(start: float, before: float, after: float) -> bool:
+    return before - after > FLAT * _at_stake(start, after) + 1e-9 * before
 
 
 class Clock:
@@ -50,7 +54,7 @@ class Clock:
             hides = not flow.problem.orthogonal and (self.to_the_end or usual < 1)
             if made_progress(start, before, loss):
                 rate, idle = usual, 0
-            elif not hides and flow.remaining() < SPARE * flow.losses[-1]:
+            elif not hides and flow.remaining() < SPARE * _at_stake(start, loss) / len(flow.losses):
                 return
             elif not flow.has_newcomers(h, SOON * time):
                 idle += rate >= STRIDE and not flow.problem.orthogonal

@@ -6,14 +6,14 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ..jit import Remote, kernel_of
+from ..jit import Remote, kernel_of, remote
 from ..memory import zeros
 from . import newton
 from .losses import Loss
 from .matrices import Columns, Divisible
 from .mirrors import Mirror
-from .tuning import ATTEMPTS, FIRST_PROGRESS, LEFT_OUT_AFTER, MAX_NEWTON, NEGLIGIBLE, SMALL, STIFF
-from .workspace import CURVATURE, Workspace, new_packed
+from .tuning import ATTEMPTS, LEFT_OUT_AFTER, MAX_NEWTON, NEGLIGIBLE, SMALL, STIFF
+from .workspace import CURVATURE, HELD_OUT, LOSS, Workspace, new_packed
 
 
 class Problem(NamedTuple):
@@ -48,13 +48,13 @@ class Flow:
         packed = new_packed(n_vectors, min(d, n_free + 64))
         fields: tuple = *columns, variances, *lists, *rows, *small, packed, n_free, n_outputs
         self._use(Workspace(*fields))
-        self._matrix = cast(Columns, Remote(matrix)) if isinstance(matrix, Divisible) else matrix
-        self._loss, self._mirror = cast(Loss, Remote(loss)), cast(Mirror, _RemoteMirror(mirror))
+        self._matrix = remote(matrix) if isinstance(matrix, Divisible) else matrix
+        self._loss, self._mirror = remote(loss), cast(Mirror, _RemoteMirror(mirror))
         self._whole = isinstance(matrix, Divisible) and matrix.cost() <= SMALL
         self._kind = type(matrix), type(loss), type(mirror)
-        self.losses, self.held_out = self.work.totals[:2, :n_paths]
+        self.losses = self.work.totals[LOSS, :n_paths]
 
-        self.work.scores[...] = loss.offsets()
+        self.work.scores[...] = loss.starting_scores(n_paths)
         self._move(n_free if mirror.starts_at_zero else d)
         if n_free:
             self.work.pack(n_free, self.work.theta)
@@ -63,7 +63,7 @@ class Flow:
         self._effort = effort
 
     def _use(self, work: Workspace) -> None:
-        self._struct, self.work = work, cast(Workspace, Remote(work))
+        self._struct, self.work = work, remote(work)
 
     def _make_room(self, m: int) -> None:
         if m > self.work.packed.theta.shape[1]:
@@ -132,7 +132,7 @@ class Flow:
         work, wanted = self.work, weights[..., chosen] * ~barred[:, None]
         wanted[..., n_free:] = self.mirror.theta_of(wanted[..., n_free:], chosen[n_free:])
         work.chosen[:m], work.theta[:, chosen] = chosen, wanted.reshape(-1, m)
-        work.weights[...], work.scores[...] = 0, self.problem.loss.offsets()
+        work.weights[...], work.scores[...] = 0, self.problem.loss.starting_scores(len(kept))
         self._move(m)
         self._use(
             self._struct.replace(packed=work.packed._replace(barred=np.ascontiguousarray(barred)))
@@ -145,6 +145,11 @@ class Flow:
     def weights(self) -> np.ndarray:
         """[path, output, column]"""
         return self.work.weights.reshape(self.problem.n_paths, -1, len(self._every))
+
+    def held_out(self) -> np.ndarray:
+        """The held-out loss of each path but the last."""
+        self._loss.score_held_out(self.work.scores, self.work.totals)
+        return self.work.totals[HELD_OUT, : self.problem.n_paths - 1].copy()
 
     def cancellation(self, variances: np.ndarray) -> float:
         """The last path's norm of weights over that of large scores: over 1 if they cancel."""
@@ -169,7 +174,10 @@ class Flow:
         fastest = pull.argmax()
         if not (top := pull[fastest]) > 1e-12 * math.sqrt(loss):
             return 1 / (a + 1)
-        curvature, drop = work.totals[CURVATURE, -1] + 1e-12, FIRST_PROGRESS * loss
+        curvature, drop = (
+            work.totals[CURVATURE, -1] + 1e-12,
+            self.problem.loss.first_progress * loss,
+        )
         weight = min(drop / top, 0.5 * top / work.variances[fastest]) / max(curvature, 0.25)
         return float(min(drop / (a * np.sum(pull**2)), math.asinh(weight / a) / top))
 

@@ -55,7 +55,7 @@ class GramTable(Table):
     ) -> None:
         super().__init__(scaling, folds, n_threads)
         self._d = len(scaling.variances)
-        targets = np.column_stack([loss.targets[0] - loss.offsets() for loss in losses])
+        targets = np.column_stack([loss.targets[0] for loss in losses])
         sums, (held_out, left_out), n = partial(self._sums, X, targets), folds.splits, X.shape[0]
         tests = [sums(*_masses(held_out, k, folds.scoring)) for k in range(folds.n_folds)]
         plain = np.array_equal(folds.scoring, folds.shares)

@@ -85,8 +85,10 @@ def restraint(X: Any, mass: np.ndarray, columns: ColumnStatistics, share: float)
 
 
 def target_restraint(values: np.ndarray, mass: np.ndarray, share: float) -> np.ndarray:
-    column = np.ascontiguousarray(values[:, None])
-    return restraint(column, mass, measure_columns(column, mass), share)
+    columns = values[..., None].copy()
+    return np.min(
+        [restraint(each, mass, measure_columns(each, mass), share) for each in columns], 0
+    )
 
 
 def _mean_squares(X: Any, columns: ColumnStatistics) -> np.ndarray:

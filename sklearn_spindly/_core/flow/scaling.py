@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .losses import Units
 from .statistics import ColumnStatistics
 from .tuning import FARTHEST
 
@@ -20,6 +21,7 @@ class Scaling:
         fit_intercept: bool,
         each: bool,
         free: np.ndarray,
+        groups: np.ndarray | None,
     ) -> None:
         means = statistics.means * fit_intercept
         variances = statistics.variances + (statistics.means - means) ** 2
@@ -33,17 +35,22 @@ class Scaling:
         first, rest = np.flatnonzero(usable & is_free), np.flatnonzero(usable & ~is_free)
         if not each and len(rest):
             scales[rest] = np.sqrt(np.mean(variances[rest]))
+        labels = np.arange(len(means)) if groups is None else groups
+        rest = rest[np.argsort(labels[rest], kind="stable")]
         self.columns = np.concatenate([first, rest])
         self.means, self.factors = means[self.columns], 1 / scales[self.columns]
         self.counts, self.fit_intercept = statistics.counts[self.columns], int(fit_intercept)
         self.n_free = self.fit_intercept + len(first)
+        # Of the solver's columns, in rising order. Each free column is a group of its own.
+        self.groups = np.r_[np.arange(self.n_free), self.n_free + labels[rest]]
 
     @property
     def variances(self) -> np.ndarray:
         """Of the solver's columns, the intercept's included."""
         return np.r_[[1.0] * self.fit_intercept, (self.spreads[self.columns] * self.factors) ** 2]
 
-    def in_user_units(self, weights: np.ndarray, unit: float) -> tuple[np.ndarray, np.ndarray]:
-        """The coefficients of `columns`, and the intercepts, from weights [..., solver column]."""
-        coef = weights[..., self.fit_intercept :] * (self.factors * unit)
-        return coef, weights[..., : self.fit_intercept].sum(axis=-1) * unit - coef @ self.means
+    def in_user_units(self, weights: np.ndarray, units: Units) -> tuple[np.ndarray, np.ndarray]:
+        """The coefficients of `columns` and the intercepts, from weights [..., output, column]."""
+        coef = weights[..., self.fit_intercept :] * (self.factors * units.scale[:, None])
+        intercepts = weights[..., : self.fit_intercept].sum(axis=-1) * units.scale + units.origin
+        return coef, intercepts - coef @ self.means

@@ -9,30 +9,44 @@ import numpy as np
 from . import short_list
 from .data import Target
 from .mirrors import Mirror
+from .mirrors.grouped import Grouped
 from .mirrors.positive import Positive
 from .mirrors.signed import Signed
 from .trace import Trace, trace
-from .tuning import CLEARLY, LEAST_SHARE, LINEAR_FROM, NEAR, POSITIVE_STARTS, STARTS, TEMPERATURE
+from .tuning import (
+    CLEARLY,
+    LEAST_SHARE,
+    LINEAR_FROM,
+    NEAR,
+    NEAR_NATS,
+    POSITIVE_STARTS,
+    PRICE,
+    STARTS,
+    TEMPERATURE,
+)
 
 SMALLEST_START = 1e-100
 Run = Callable[[Iterable[Callable[[], Trace]]], list[Trace]]
 
 
 class Options(NamedTuple):
-    init_scales: Sequence[float] | None  # None to choose them
     n_features: int  # they share a start's total weight
     positive: bool
-    sparse: bool
+    init_scales: Sequence[float] | None = None  # None to choose them
+    sparse: bool = False
+    max_groups: int | None = None
 
 
 class Result(NamedTuple):
-    """In the user's units. Arrays over columns cover `columns` only."""
+    """In the user's units. Arrays over columns cover `columns` only.
+
+    The last path is the model. The others are the folds, from the chosen start and step.
+    """
 
     columns: np.ndarray
-    coef: np.ndarray  # [output, column]
-    intercepts: np.ndarray
-    importances: np.ndarray
-    votes: np.ndarray  # the share of the folds whose own list of this length has the column
+    coefs: np.ndarray  # [path, output, column]
+    intercepts: np.ndarray  # [path, output]
+    importances: np.ndarray  # [path, column]
     spreads: np.ndarray  # of all columns
     init_scales: list[float]
     times: list[np.ndarray]
@@ -42,32 +56,58 @@ class Result(NamedTuple):
     path: np.ndarray  # [output, column, step], from the chosen start
 
 
-def mirror_for(init_scale: float, n_features: int, positive: bool) -> Mirror:
-    a = init_scale / n_features
-    return Positive(a) if positive else Signed(a, bool(init_scale >= LINEAR_FROM and a >= 1))
+def mirror_for(target: Target, options: Options, init_scale: float) -> Mirror:
+    a, groups = init_scale / options.n_features, target.scaling.groups
+    if options.positive:
+        return Positive(a)
+    signed, span = (
+        Signed(a, bool(init_scale >= LINEAR_FROM and a >= 1)),
+        target.loss.shared_outputs(),
+    )
+    if signed.is_linear or (span == 1 and np.diff(groups).all()):
+        return signed
+    return Grouped(a, groups, span, signed)
 
 
 def search(target: Target, options: Options, run: Run) -> Result:
     """`run` calls some functions, perhaps in parallel."""
-    traces = _traces(target, options, run)
-    if options.sparse:
-        mirrors = [mirror_for(each.init_scale, *options[1:3]) for each in traces]
-        posed = target.table.pose(target.place, None)
-        chosen, by_path = short_list.shortest(posed, target.folds, mirrors, traces)
-        weights = by_path[-1]
+    traces, scaling = _traces(target, options, run), target.scaling
+    n_groups = len(np.unique(scaling.groups[scaling.n_free :]))
+    longest = n_groups if options.max_groups is None else min(options.max_groups, n_groups)
+    if options.sparse or longest < n_groups:
+        mirrors = [mirror_for(target, options, each.init_scale) for each in traces]
+        chosen, weights = short_list.shortest(
+            target, mirrors, traces, PRICE * options.sparse, longest
+        )
     else:
-        # Ties within rounding go to the smaller start, so that rounding cannot decide.
         costs = np.array([each.cost for each in traces])
+        costs[-1] -= target.loss.ridge_advantage
+        # Ties within rounding go to the smaller start, so that rounding cannot decide.
         chosen = int(np.argmax(costs <= costs.min() + 1e-3))
-        by_path, weights = traces[chosen].weights, _average(traces, traces[chosen])
-    return _result(target, traces, chosen, weights, by_path[:-1])
+        weights, shares = traces[chosen].weights, np.exp((costs.min() - costs) / TEMPERATURE)
+        if target.folds.n_folds:
+            kept = np.flatnonzero(shares > LEAST_SHARE)
+            weights[-1] = np.average(
+                [_over_times(target, traces[i]) for i in kept], 0, shares[kept]
+            )
+    return Result(
+        scaling.columns,
+        *scaling.in_user_units(weights, target.units),
+        short_list.importances(weights, scaling.variances)[:, scaling.fit_intercept :],
+        scaling.spreads,
+        [each.init_scale for each in traces],
+        [each.times for each in traces],
+        [each.losses * target.units.of_loss for each in traces],
+        chosen,
+        traces[chosen].best,
+        np.moveaxis(scaling.in_user_units(traces[chosen].path, target.units)[0], 0, -1),
+    )
 
 
 def _trace(target: Target, options: Options, init_scale: float, to_the_end: bool) -> Trace:
-    mirror = mirror_for(init_scale, *options[1:3])
-    return trace(
-        target.table.pose(target.place, mirror), target.folds, mirror, init_scale, to_the_end
-    )
+    mirror = mirror_for(target, options, init_scale)
+    posed = target.table.pose(target.place, mirror)
+    return trace(posed, target.folds, mirror, init_scale, to_the_end)
 
 
 def _traces(target: Target, options: Options, run: Run) -> list[Trace]:
@@ -82,36 +122,10 @@ def _traces(target: Target, options: Options, run: Run) -> list[Trace]:
     return traces
 
 
-def _average(traces: list[Trace], chosen: Trace) -> np.ndarray:
-    """Over the times, and then the starts, that cross-validation can hardly tell from the best."""
-    if not chosen.losses.size:
-        return chosen.path[chosen.best]
-    shares = np.exp([(chosen.cost - each.cost) / TEMPERATURE for each in traces])
-    kept = np.flatnonzero(shares > LEAST_SHARE)
-    return np.average([_over_times(traces[i]) for i in kept], 0, shares[kept])
-
-
-def _over_times(trace: Trace) -> np.ndarray:
-    excess = trace.pooled[: len(trace.path)] / (trace.pooled[trace.best] + 1e-30) - 1
-    shares = np.exp(-np.clip(excess / NEAR, 0, 700))
+def _over_times(target: Target, trace: Trace) -> np.ndarray:
+    """The mean over the steps that cross-validation can hardly tell from the best."""
+    pooled = trace.pooled[: len(trace.path)]
+    nats = target.folds.n_scored * np.array(list(map(target.loss.surprise, pooled)))
+    excess = (pooled / (pooled[trace.best] + 1e-30) - 1) / NEAR
+    shares = np.exp(-np.maximum(excess, (nats - nats[trace.best]) / NEAR_NATS).clip(0, 700))
     return np.tensordot(shares / shares.sum(), trace.path, 1)
-
-
-def _result(
-    target: Target, traces: list[Trace], chosen: int, weights: np.ndarray, by_fold: np.ndarray
-) -> Result:
-    scaling, own = target.scaling, slice(target.scaling.fit_intercept, None)
-    sizes, fold_sizes = (
-        short_list.importances(each, scaling.variances)[..., own] for each in (weights, by_fold)
-    )
-    length = np.count_nonzero(sizes)
-    least = np.sort(fold_sizes)[:, [-length]] if length else np.inf
-    votes = np.sum((fold_sizes >= least) & (fold_sizes > 0), axis=0) / max(len(by_fold), 1)
-    coef, intercepts = scaling.in_user_units(weights, target.unit)
-    path = np.moveaxis(scaling.in_user_units(traces[chosen].path, target.unit)[0], 0, -1)
-    errors = [target.loss.in_reported_units(each.losses, target.unit) for each in traces]
-    return Result(
-        *(scaling.columns, coef, intercepts + target.origin, sizes, votes, scaling.spreads),
-        *([each.init_scale for each in traces], [each.times for each in traces], errors),
-        *(chosen, traces[chosen].best, path),
-    )

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from .data import Target
 from .flow import Flow
 from .mirrors import Mirror
-from .splits import Folds
-from .tables import Posed
 from .trace import Pool, Trace
 from .tuning import LENGTH_GROWTH, LENGTH_TEMPERATURE, PRICE, TOLERANCE
 
@@ -26,13 +25,20 @@ def ranks(sizes: np.ndarray) -> np.ndarray:
 
 
 def shortest(
-    posed: Posed, folds: Folds, mirrors: Sequence[Mirror], traces: Sequence[Trace]
+    target: Target, mirrors: Sequence[Mirror], traces: Sequence[Trace], price: float, longest: int
 ) -> tuple[int, np.ndarray]:
-    """Which trace to cut at its best step, and each path's weights after the cut."""
-    problem = posed.problem
-    pool = Pool(folds, traces[0].losses[0], problem.loss)
-    penalised = np.arange(len(problem.variances)) >= problem.n_free
-    places = [ranks(importances(each.weights, problem.variances) * penalised) for each in traces]
+    """Which trace to cut at its best step, and each path's weights after the cut.
+
+    A length counts groups of columns, and each costs `price`.
+    """
+    scaling, folds = target.scaling, target.folds
+    pool, own = Pool(folds, traces[0].losses[0], target.loss), slice(scaling.n_free, None)
+    _, starts, members = np.unique(scaling.groups[own], return_index=True, return_inverse=True)
+    places = [np.zeros((folds.n_folds + 1, len(scaling.groups)), int) for _ in traces]
+    for trace, place in zip(traces, places if len(starts) else [], strict=False):
+        squares = importances(trace.weights, scaling.variances)[:, own] ** 2
+        place[:, own] = ranks(np.add.reduceat(squares, starts, axis=1))[:, members]
+    posed = [target.table.pose(target.place, mirror, rotated=False) for mirror in mirrors]
 
     def cut(flow: Flow, index: int, length: int) -> Flow:
         time = traces[index].times[traces[index].best] or 1.0
@@ -41,28 +47,35 @@ def shortest(
 
     # No list does much better than the best model on all features, which bounds its length.
     floor = min(each.cost for each in traces) - 2 * math.sqrt(folds.n_scored)
-    least, best_of_length = math.inf, {}
+    least = math.inf
+    best_of_length: dict[int, tuple[float, int]] = {}
     for index, (mirror, trace) in enumerate(zip(mirrors, traces, strict=True)):
-        flow, longest = Flow(problem, mirror), int(np.sum(places[index][-1] < len(penalised)))
-        for length in _lengths(longest if trace.best else 0):
-            if floor + PRICE * length > least + 3 * PRICE:
+        flow, sized = Flow(posed[index].problem, mirror), places[index][-1, own] < len(starts)
+        for length in _lengths(min(len(set(members[sized])), longest) if trace.best else 0):
+            if price and floor + price * (length - 3) > least:
                 break
-            cost = pool.surprise(pool(posed.held_out(cut(flow, index, length)))) + PRICE * length
+            pooled = pool(posed[index].held_out(cut(flow, index, length)))
+            cost = pool.surprise(pooled) + price * length
             if cost < best_of_length.get(length, (math.inf,))[0] - 1e-3:
                 least, best_of_length[length] = min(least, cost), (cost, index)
     length = _central(best_of_length) if folds.n_folds else max(best_of_length)
     index = best_of_length[length][1]
-    return index, cut(Flow(problem, mirrors[index]), index, length).weights
+    return index, cut(Flow(posed[index].problem, mirrors[index]), index, length).weights
 
 
 def _central(best_of_length: dict[int, tuple[float, int]]) -> int:
-    """Where many lengths cost about the same, the cheapest is chance, and their median is not."""
+    """Where many lengths cost about the same, the cheapest is chance, and a quantile is not.
+
+    The quantile is the share that the right length has if each further feature gains nothing, so
+    such features are left out.
+    """
     lengths = sorted(best_of_length)
     costs = np.array([best_of_length[length][0] for length in lengths])
     if not costs.argmin():
         return 0
     shares = np.exp((costs.min() - costs[1:]) / LENGTH_TEMPERATURE) * np.diff(lengths)
-    return lengths[1 + np.searchsorted(shares.cumsum(), shares.sum() / 2)]
+    quantile = -math.expm1(-PRICE / LENGTH_TEMPERATURE)
+    return lengths[1 + np.searchsorted(shares.cumsum(), quantile * shares.sum())]
 
 
 def _lengths(longest: int) -> Iterator[int]:

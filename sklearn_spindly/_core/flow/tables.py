@@ -51,10 +51,15 @@ class Table(ABC):
         dense = isinstance(self.matrix, DenseColumns) and self.matrix
         return rotate(dense.data, self.scaling.n_free, self.shares) if dense else None
 
-    def pose(self, target: int, mirror: Mirror | None) -> Posed:
-        """For a given mirror, the problem may have other columns."""
-        plain = self.matrix.for_one_thread(), self.scaling.variances, np.asarray, False
-        rotation = self._rotation if mirror is not None and mirror.is_linear else None
+    def pose(self, target: int, mirror: Mirror, rotated: bool = True) -> Posed:
+        """The problem may have other columns than the table, unless `rotated` is False."""
+        plain = (
+            self.matrix.for_one_thread(),
+            mirror.pooled(self.scaling.variances),
+            np.asarray,
+            False,
+        )
+        rotation = self._rotation if rotated and mirror.is_linear else None
         stored, variances, expand, orthogonal = rotation or plain
         matrix = (
             Threaded(stored, self.n_threads)
@@ -81,4 +86,4 @@ class RowTable(Table):
         return self._losses[target].weighted(*self._weights)
 
     def held_out(self, target: int, expand: Expand, flow: Flow) -> np.ndarray:
-        return flow.held_out[:-1].copy()
+        return flow.held_out()

@@ -16,6 +16,7 @@ from .tuning import (
     INTERPOLATING,
     MUCH_WORSE,
     PATIENCE,
+    PRICE,
     SEARCH_NEWTON,
     SPENT,
     SWAY,
@@ -73,7 +74,10 @@ def trace(posed: Posed, folds: Folds, mirror: Mirror, init_scale: float, to_the_
         cost = pool.surprise(pooled[-1]) + math.log(sizes[-1])
         if cost < least - 1e-6 or not folds.n_folds:
             best, least, weights[...] = len(times) - 1, cost, flow.weights
-        if pooled[-1] < IMPROVED * marked:
+        if (
+            pooled[-1] < IMPROVED * marked
+            or pool.surprise(pooled[-1]) < pool.surprise(marked) - PRICE
+        ):
             marked, stale = pooled[-1], 0
         elif made_progress(start, before, training) or cost > least + 1:
             stale += 1 + (pooled[-1] > MUCH_WORSE * min(pooled))

@@ -29,7 +29,6 @@ ATTEMPTS = 4  # at a working set, the last with all columns
 NEGLIGIBLE = 0.02  # of the tolerance: a change in the scores that can wait
 
 # The clock. Steps are shares of the time elapsed.
-FIRST_PROGRESS = 0.1  # the first step aims to remove this share of the loss
 STEP_BY_START = {1e-10: 0.25, 1.0: 0.45, 1e4: 1.2}  # a small start adds features abruptly
 STRIDE = 4.0  # the longest step that may find something; one that should not is its square
 FINE_BELOW = 0.02  # steps lengthen when overfitting could add less than this share to the loss
@@ -56,7 +55,8 @@ MUCH_WORSE = 1.15  # where one this far above the best counts twice
 SPENT = 0.1  # training over held-out loss, once about 70% of the degrees of freedom are used
 INTERPOLATING = 0.005  # the same, when nothing is left to fit
 NEAR = 0.04  # a time whose held-out loss is this much above the best counts 1/e as much,
-TEMPERATURE = 5.0  # and so does a start whose held-out log-likelihood is this much below
+NEAR_NATS = 20.0  # or less if its held-out log-likelihood is this much below;
+TEMPERATURE = 5.0  # and the same for a start
 LEAST_SHARE = 0.05  # of the best start's; one with less is left out, so that zeros stay zeros
 PRICE = 2.0  # the held-out log-likelihood that a feature of a short list must gain
 LENGTH_GROWTH = 1.1  # between the lengths that are tried

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from joblib import effective_n_jobs
+from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.parallel import delayed
@@ -20,9 +21,12 @@ from ..._progress import ParallelWithBar
 from ..._validation.frames import column_names
 from ..._validation.inputs import check_features, check_length, check_weights, drop_weightless
 from ..._validation.params import N_JOBS, SEED, VERBOSE, Range, check_memory, check_param
-from ..base import LinearEstimator, draw_seed, parameters
+from ..base import LinearEstimator, draw_seed, fill_docstring, parameters
+from ..classification import CLASS_WEIGHT, CLASSES
 from . import folds
+from .features import Groups, Names, free_columns, group_labels
 from .inputs import INIT_SCALE, widen, without_empty_columns
+from .targets import check_offset
 
 PARAMETERS = """
 selection : {"best", "sparse"}, default="best"
@@ -36,8 +40,13 @@ init_scales : "auto" or list of float, default="auto"
     cross-validated error has stopped falling.
 positive : bool, default=False
     Keep the weights non-negative.
-fit_intercept : bool, default=True
-    Whether to fit an intercept.
+always_include : list of str or int, default=None
+    Names or numbers of columns that are fitted without any shrinking, and always listed.
+feature_groups : array-like of shape (n_features,) or callable, default=None
+    A label for each column, or a function from a column's name to its label. The columns of a
+    group enter and leave together, and `selected_features_` then holds the groups' labels.
+max_features : int, default=None
+    The most features, or groups, that may have a weight, beside those always included.
 standardize : bool, default=True
     Rescale each column, so that units do not matter. Pass False where the columns share a unit, as
     logged gene expression does, and those that vary more should count for more.
@@ -73,8 +82,8 @@ init_scales_ : ndarray of shape (n_scales,)
 times_ : list of ndarray of shape (n_times,)
     For each start, the times that were tried.
 cv_errors_ : list of ndarray of shape (n_times, n_folds)
-    For each start, the held-out mean squared error or log loss. Its minimum is optimistic,
-    since the model was chosen on it. NaN if there were too few rows to hold any out.
+    For each start, the held-out mean squared error, deviance or log loss. Its minimum is
+    optimistic, since the model was chosen on it. NaN if no rows could be held out.
 path_times_ : ndarray of shape (n_times,)
     The times of the chosen start, until its weights have grown well past the chosen ones.
 coef_path_ : ndarray of shape (n_features, n_times) or (n_classes, n_features, n_times)
@@ -86,9 +95,23 @@ feature_names_in_ : ndarray of str
 """
 
 
+FIT_INTERCEPT = """
+fit_intercept : bool, default=True
+    Whether to fit an intercept.
+"""
+document = fill_docstring(
+    parameters=PARAMETERS,
+    fit_intercept=FIT_INTERCEPT,
+    attributes=ATTRIBUTES,
+    class_weight=CLASS_WEIGHT,
+    classes=CLASSES,
+)
+
+
 class Request(NamedTuple):
     X: Any
     as_given: Any  # X, for a splitter that reads its index
+    weights: np.ndarray | None
     params: dict  # for the splitter
 
 
@@ -97,7 +120,9 @@ class FlowCV(LinearEstimator):
     selection: str = "best"
     init_scales: Any = "auto"
     positive: bool = False
-    fit_intercept: bool = True
+    always_include: Names = None
+    feature_groups: Groups = None
+    max_features: int | None = None
     standardize: bool = True
     cv: Any = None
     random_state: Any = 0
@@ -109,7 +134,7 @@ class FlowCV(LinearEstimator):
         "selection": ("best", "sparse"),
         "init_scales": ("auto", list, tuple, np.ndarray),
         "positive": (bool,),
-        "fit_intercept": (bool,),
+        "max_features": (None, Range(0, integer=True)),
         "standardize": (bool,),
         "random_state": SEED,
         "n_jobs": N_JOBS,
@@ -128,43 +153,40 @@ class FlowCV(LinearEstimator):
             for scale in list(self.init_scales) or [None]:
                 check_param("Each of init_scales", scale, INIT_SCALE)
 
-    def _fit_checked(self, request: Request, y: Any, weights: Any) -> None:
+    def _request(
+        self, X: ArrayLike, sample_weight: ArrayLike | None, offset: ArrayLike | None, params: dict
+    ) -> Request:
+        """Check all that `fit` gets but the targets."""
+        self._check_params()
+        if get_config()["enable_metadata_routing"]:
+            params = process_routing(self, "fit", **params).get("splitter", {}).get("split", {})
+        elif params and not hasattr(self.cv, "split"):
+            raise ValueError(
+                f"fit got {sorted(params)}, but cv is not a splitter that could use it."
+            )
+        matrix, self._has_offset = check_features(self, X, True), offset is not None
+        for name, values in params.items():
+            if values is not None:
+                check_length(values, matrix.shape[0], name)
+        d, names = self.n_features_in_, column_names(self)
+        self._free = free_columns(self.always_include, names, d)
+        self._groups = group_labels(self.feature_groups, names, d)
+        return Request(matrix, X, check_weights(sample_weight, matrix.shape[0]), params)
+
+    def _has_intercept(self) -> bool:
+        """Where the loss ignores a shift, an intercept only centres the columns."""
+        return True
+
+    def _error_name(self) -> str:
+        """What `cv_errors_` holds."""
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> Self:
-        """Choose the start and the time by cross-validation, and fit them on all rows.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-            The rows, in any units.
-        y : array-like of shape (n_samples,) or, for a regressor, (n_samples, n_targets)
-            The targets. Several targets are fitted each on its own.
-        sample_weight : array-like of shape (n_samples,), default=None
-            Non-negative weights, for training and for scoring. Rows of weight 0 are left out.
-        **params : dict
-            Metadata for the splitter, such as `groups`.
-
-        Returns
-        -------
-        self : object
-            The fitted estimator.
-        """
-        with self._all_or_nothing():
-            self._check_params()
-            if get_config()["enable_metadata_routing"]:
-                params = process_routing(self, "fit", **params).get("splitter", {}).get("split", {})
-            elif params and not hasattr(self.cv, "split"):
-                raise ValueError(
-                    f"fit got {sorted(params)}, but cv is not a splitter that could use it."
-                )
-            request = Request(check_features(self, X, True), X, params)
-            n_rows = request.X.shape[0]
-            for name, values in params.items():
-                if values is not None:
-                    check_length(values, n_rows, name)
-            self._fit_checked(request, y, check_weights(sample_weight, n_rows))
-        return self
+    def _scores(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
+        scores = super()._scores(X)
+        if self._has_offset and offset is None:
+            raise ValueError("This model was fitted with an offset, so it needs one here too.")
+        known = check_offset(offset, len(scores), scores.shape[1])
+        return scores if known is None else scores + known
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Describe how metadata such as `groups` reaches the splitter.
@@ -182,64 +204,94 @@ class FlowCV(LinearEstimator):
         return router
 
     def _sample(
-        self, request: Request, y: np.ndarray, weights: np.ndarray | None, classify: bool
+        self,
+        request: Request,
+        y: np.ndarray,
+        identity: list[np.ndarray],
+        offset: np.ndarray | None,
+        stratify: bool,
     ) -> tuple[Sample, np.ndarray]:
-        """The rows that have weight, and their mask. `y` holds class numbers if `classify`."""
-        X, weights, kept = drop_weightless(request.X, weights)
-        codes, originals = y[kept] if classify else None, influence.originals(X, y[kept])
+        """The rows that have weight, and their mask.
+
+        The splitter sees `y`, which holds class numbers if `stratify`. Copies of a row agree in X,
+        the offset and `identity`.
+        """
+        X, weights, kept = drop_weightless(request.X, request.weights)
+        outcomes = np.column_stack(identity if offset is None else [*identity, offset])
+        codes, originals = y[kept] if stratify else None, influence.originals(X, outcomes[kept])
         if self.cv is None:
-            seed = draw_seed(self.random_state)
-            splits = folds.default_splits(originals, codes, seed, self.selection == "sparse")
+            repeat = self.selection == "sparse" or self.max_features is not None
+            splits = folds.default_splits(originals, codes, draw_seed(self.random_state), repeat)
         else:
             splits = folds.given_splits(self.cv, request.as_given, y, kept, codes, request.params)
-        return Sample(X, weights, originals, splits), kept
+        check_memory("The fitted weights", outcomes.shape[1] + 3, X.shape[1])
+        X, self._used = without_empty_columns(X)
+        return Sample(X, weights, originals, splits, self._used), kept
 
-    def _search(self, sample: Sample, losses: Sequence[Loss]) -> list[dict]:
-        """The fitted attributes for each loss."""
-        n_features, n_outputs = self.n_features_in_, len(losses[0].targets)
+    def _search(self, sample: Sample, losses: Sequence[Loss]) -> list[Result]:
+        n_features, n_outputs, used = self.n_features_in_, len(losses[0].targets), sample.columns
         check_memory("The fitted weights", len(losses) * (n_outputs + 3), n_features)
-        X, used = without_empty_columns(sample.X)
         n_paths = sample.splits.held_out.shape[0] + 1
         check_memory("The folds and the path", 11 * n_paths + 40, n_outputs, len(used))
-        starts = (
-            None if isinstance(self.init_scales, str) else list(set(map(float, self.init_scales)))
+        auto, sparse = isinstance(self.init_scales, str), self.selection == "sparse"
+        starts = None if auto else list(set(map(float, self.init_scales)))
+        options = Options(n_features, bool(self.positive), starts, sparse, self.max_features)
+        free, groups = (
+            np.flatnonzero(np.isin(used, self._free)),
+            self._groups and self._groups[1][used],
         )
-        options = Options(starts, n_features, bool(self.positive), self.selection == "sparse")
         n_threads = effective_n_jobs(self.n_jobs or 1)
-        design = Design(self.fit_intercept, self.standardize, np.arange(0), n_threads)
-        fits: dict[int, dict] = {}
+        design = Design(self._has_intercept(), self.standardize, free, groups, n_threads)
+        results: dict[int, Result] = {}
         with tqdm(total=0, unit="path", disable=not self.verbose) as bar:
 
             def run(functions: Iterable[Callable[[], Trace]]) -> list[Trace]:
                 tasks = [delayed(function)() for function in functions]
-                bar.total = max(bar.total, bar.n + len(tasks) * (len(losses) - len(fits)))
+                bar.total = max(bar.total, bar.n + len(tasks) * (len(losses) - len(results)))
                 return ParallelWithBar(bar, n_jobs=self.n_jobs, prefer="threads")(tasks)
 
-            for place, target in prepare(sample._replace(X=X), losses, design):
-                fits[place] = self._attributes(search(target, options, run), used)
-        return [fits[place] for place in range(len(losses))]
+            for place, target in prepare(sample, losses, design):
+                results[place] = search(target, options, run)
+        return [results[place] for place in range(len(losses))]
 
-    def _attributes(self, result: Result, used: np.ndarray) -> dict:
-        d, names, columns = self.n_features_in_, column_names(self), used[result.columns]
-        sizes, times = result.importances, result.times[result.chosen]
-        selected = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    def _short_list(self, result: Result) -> tuple[np.ndarray, np.ndarray]:
+        """The labels of what has a weight or is always included, and the folds' votes for each."""
+        columns, names = self._used[result.columns], column_names(self)
+        labels, codes = self._groups or (names, None)
+        members, free = (each if codes is None else codes[each] for each in (columns, self._free))
+        listed, places = np.unique(np.append(members, free), return_inverse=True)
+        sizes = np.array(
+            [
+                np.bincount(places[: len(members)], each**2, len(listed))
+                for each in result.importances
+            ]
+        )
+        forced = np.isin(listed, free)
+        selected = np.argsort(-sizes[-1], kind="stable")
+        selected = selected[(forced | (sizes[-1] > 0))[selected]]
+        rivals, length = sizes[:-1] * ~forced, np.count_nonzero(~forced[selected])
+        least = np.sort(rivals)[:, [-length]] if length else np.inf
+        votes = np.sum(forced | ((rivals >= least) & (rivals > 0)), axis=0) / max(len(rivals), 1)
+        return listed[selected] if labels is None else labels[listed[selected]], votes[selected]
+
+    def _attributes(self, result: Result) -> dict:
+        d, columns = self.n_features_in_, self._used[result.columns]
+        sizes, times, path = result.importances[-1], result.times[result.chosen], result.path
+        selected, votes = self._short_list(result)
         return {
-            "coef_": widen(result.coef, columns, d),
-            "intercept_": result.intercepts,
+            "coef_": widen(result.coefs[-1], columns, d),
+            "intercept_": result.intercepts[-1],
             "init_scale_": result.init_scales[result.chosen],
             "time_": float(times[result.best]),
-            "selected_features_": columns[selected] if names is None else names[columns[selected]],
-            "selection_frequency_": result.votes[selected],
+            "selected_features_": selected,
+            "selection_frequency_": votes,
             "feature_importances_": widen(sizes / (sizes.sum() or 1.0), columns, d),
-            "feature_scales_": widen(result.spreads, used, d),
+            "feature_scales_": widen(result.spreads, self._used, d),
             "init_scales_": np.array(result.init_scales),
             "times_": result.times,
             "cv_errors_": [e if e.size else np.full((len(e), 1), np.nan) for e in result.errors],
-            "path_times_": times[: result.path.shape[-1]],
-            "_path": {
-                "columns": columns,
-                "weights": result.path[0] if len(result.path) == 1 else result.path,
-            },
+            "path_times_": times[: path.shape[-1]],
+            "_path": {"columns": columns, "weights": path[0] if len(path) == 1 else path},
         }
 
     @property
@@ -251,7 +303,8 @@ class FlowCV(LinearEstimator):
         return wide if isinstance(self._path, list) else wide[0]
 
     def _migrate(self, state: dict[str, Any]) -> None:
-        state["standardize"] = True
+        added = dict.fromkeys(["always_include", "feature_groups", "max_features"])
+        state.update(added, standardize=True, _has_offset=False)
         if (old := state.pop("coef_path_", None)) is not None:
             columns = np.arange(state["n_features_in_"])
             paths = [
@@ -259,3 +312,51 @@ class FlowCV(LinearEstimator):
                 for path in (old if isinstance(old, list) else [old])
             ]
             state["_path"] = paths if isinstance(old, list) else paths[0]
+
+
+@parameters
+class InterceptCV(FlowCV):
+    """For losses with an intercept, and targets that come as an array."""
+
+    fit_intercept: bool = True
+
+    _accepts: ClassVar[dict[str, tuple]] = {"fit_intercept": (bool,)}
+
+    def _has_intercept(self) -> bool:
+        return bool(self.fit_intercept)
+
+    def _fit_checked(self, request: Request, y: ArrayLike, offset: ArrayLike | None) -> None:
+        raise NotImplementedError
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        **params: ArrayLike,
+    ) -> Self:
+        """Choose the start and the time by cross-validation, and fit them on all rows.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows, in any units.
+        y : array-like of shape (n_samples,) or, for a regressor, (n_samples, n_targets)
+            The targets.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Non-negative weights, for training and for scoring. Rows of weight 0 are left out.
+        offset : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
+            A known part of each score, such as the logarithm of an exposure. Predictions then need
+            one too.
+        **params : dict
+            Metadata for the splitter, such as `groups`.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        with self._all_or_nothing():
+            self._fit_checked(self._request(X, sample_weight, offset, params), y, offset)
+        return self

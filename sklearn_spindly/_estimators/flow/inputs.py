@@ -5,17 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..._core.flow.losses import Loss
-from ..._core.flow.losses.softmax import log_loss
 from ..._core.flow.search import SMALLEST_START
 from ..._validation.params import Range, check_memory
 
 INIT_SCALE = Range(SMALLEST_START, 1e12)
-
-
-def loss_of_classes(codes: np.ndarray, n_classes: int) -> Loss:
-    check_memory("The scores of each class and row, while fitting", 12, n_classes, len(codes))
-    return log_loss(codes, n_classes)
 
 
 def without_empty_columns(X: Any) -> tuple[Any, np.ndarray]:

@@ -1,34 +1,34 @@
 """Half the squared error."""
 
-import math
 from typing import Self
 
 import numpy as np
 
-from ...least_squares import column_means
-from . import EXACT, Pointwise
+from . import Pointwise, Units
 
 
 class Squared(Pointwise):
-    is_least_squares = True
+    """Several targets share their features."""
+
+    @property
+    def is_least_squares(self) -> bool:
+        return len(self.targets) == 1
 
     def at(self, score: float, target: float) -> tuple[float, float, float]:
         return 0.5 * (score - target) ** 2, score - target, 1.0
 
-    def standardised(self, shares: np.ndarray, centred: bool) -> tuple[Self, float, float]:
-        origin = column_means(self.targets.T, shares)[0] if centred else 0.0
-        deviations = self.targets - origin
-        unit = math.sqrt(shares @ deviations[0] ** 2) or 1.0
-        return self.replace(targets=deviations / unit), origin, unit
+    def standardised(self, shares: np.ndarray, centred: bool) -> tuple[Self, Units]:
+        units = Units.of(self.targets, shares, centred)
+        return self.replace(targets=units.apply(self.targets)), units
+
+    def shared_outputs(self) -> int:
+        return len(self.targets)
 
     def outsized(self) -> np.ndarray:
-        return self.targets[0]
-
-    def in_reported_units(self, losses: np.ndarray, unit: float) -> np.ndarray:
-        return 2 * unit**2 * losses
+        return self.targets
 
     def surprise(self, loss: float) -> float:
-        return math.log(loss + EXACT) / 2  # the noise is estimated too
+        return len(self.targets) * self.log_of(loss) / 2
 
 
 class SquaredByPath(Squared):
@@ -36,7 +36,7 @@ class SquaredByPath(Squared):
 
     @classmethod
     def in_rows(cls, targets: np.ndarray) -> Self:
-        return cls(targets[:1], np.ones((1, targets.shape[1])), targets, targets[:0])
+        return cls(targets[:1], targets[:0], np.ones((1, targets.shape[1])), targets, targets[:0])
 
     def evaluate_rows(self, scores: np.ndarray, slopes: np.ndarray, totals: np.ndarray) -> None:
         for p in range(len(scores)):

@@ -2,18 +2,17 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import cast
 
 import numpy as np
 
-from ...jit import Remote
+from ...jit import remote
 from . import Divisible
 
 
 class Threaded:
     def __init__(self, matrix: Divisible, n_threads: int) -> None:
         self._pool = ThreadPoolExecutor(n_threads)
-        self._parts = [cast(Divisible, Remote(matrix.for_one_thread())) for _ in range(n_threads)]
+        self._parts = [remote(matrix.for_one_thread()) for _ in range(n_threads)]
 
     def multiply(self, chosen: np.ndarray, packed: np.ndarray, out: np.ndarray) -> None:
         self._share([part.multiply_part for part in self._parts], chosen, packed, out)

@@ -20,6 +20,10 @@ class Mirror(Struct):
         """If so, the flow is the same after any rotation of the columns."""
         return False
 
+    def pooled(self, variances: np.ndarray) -> np.ndarray:
+        """The columns' variances, made equal where the columns must move together."""
+        return variances
+
     def theta_of(self, weights: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Of weights [path, output, place] in these columns. For Python only."""
         raise NotImplementedError
