@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from ..._core.flow.losses.cox import cox_loss
 from ..._validation.inputs import check_weights
 from ..._validation.params import check_memory
 from ..base import parameters
 from . import cv
 from .survival import StepFunction, concordance, log_baseline_hazard
-from .targets import check_offset, check_strata, check_survival, require_events, with_offset
+from .targets import check_offset, check_strata, check_survival, loss_of_survival
 
 
 @cv.document
@@ -90,9 +89,8 @@ class SpindlyCoxCV(cv.FlowCV):
             identity = [events, times, np.unique(labels, return_inverse=True)[1]]
             sample, kept = self._sample(request, events.astype(int), identity, known, True)
             events, times, known = events[kept], times[kept], None if known is None else known[kept]
-            require_events(events)
             distinct, codes = np.unique(labels[kept], return_inverse=True)
-            result = self._search(sample, [with_offset(cox_loss(events, times, codes), known)])[0]
+            result = self._search(sample, [loss_of_survival(events, times, codes, known)])[0]
             self.__dict__.update(self._attributes(result))
             self.coef_, self.strata_ = self.coef_[0], None if strata is None else distinct
 

@@ -55,7 +55,6 @@ def group_labels(
         raise ValueError("feature_groups must give each column a label that is text or a number.")
     places: dict[object, int] = {}
     codes = np.array([places.setdefault(label, len(places)) for label in labels])
-    distinct = np.fromiter(places, object)
-    return np.array(distinct.tolist()) if all(
-        isinstance(x, Integral) for x in distinct
-    ) else distinct, codes
+    if all(isinstance(label, Integral) for label in places):
+        return np.array(list(places)), codes
+    return np.fromiter(places, object), codes

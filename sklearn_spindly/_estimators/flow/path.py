@@ -10,7 +10,6 @@ from ..._core.flow.clock import Clock
 from ..._core.flow.data import Design, whole_target
 from ..._core.flow.flow import Flow
 from ..._core.flow.losses import Loss
-from ..._core.flow.losses.cox import cox_loss
 from ..._core.flow.search import Options, mirror_for
 from ..._validation.frames import labels_of
 from ..._validation.inputs import as_matrix, check_targets, check_weights, drop_weightless
@@ -161,9 +160,8 @@ def _objective(
         )
     if loss == "cox":
         events, times = (each[kept] for each in targets.check_survival(y, len(kept)))
-        targets.require_events(events)
         codes = np.unique(targets.check_strata(strata, len(kept))[kept], return_inverse=True)[1]
-        return targets.with_offset(cox_loss(events, times, codes), known(1))
+        return targets.loss_of_survival(events, times, codes, known(1))
     values = check_targets(y, len(kept))
     if values.size != len(values):
         raise ValueError(

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._core.flow.losses import Loss
+from ..._core.flow.losses.cox import cox_loss
 from ..._core.flow.losses.huber import Huber
 from ..._core.flow.losses.softmax import log_loss
 from ..._core.flow.losses.squared import Squared
@@ -15,7 +16,6 @@ from ..classification import check_labels
 LOG_LINK = "poisson", "gamma", "tweedie"
 REGRESSION_LOSSES = "squared_error", "huber", *LOG_LINK
 POWER = Range(1, 2)
-NO_OFFSET = np.empty((0, 0))
 
 
 def check_offset(offset: ArrayLike | None, n_rows: int, n_outputs: int) -> np.ndarray | None:
@@ -72,9 +72,13 @@ def check_survival(y: ArrayLike, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     return events > 0, times
 
 
-def require_events(events: np.ndarray) -> None:
+def loss_of_survival(
+    events: np.ndarray, times: np.ndarray, codes: np.ndarray, offset: np.ndarray | None
+) -> Loss:
+    """`codes` number the strata."""
     if not events.any():
         raise ValueError("y has no events among the rows with weight, so there is nothing to fit.")
+    return with_offset(cox_loss(events, times, codes), offset)
 
 
 def check_strata(strata: ArrayLike | None, n_rows: int) -> np.ndarray:
