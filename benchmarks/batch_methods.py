@@ -12,7 +12,14 @@ import numpy as np
 from scipy import io, sparse
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.linear_model import ElasticNetCV, LassoCV, LassoLarsCV, LogisticRegressionCV, RidgeCV
+from sklearn.linear_model import (
+    ElasticNetCV,
+    LassoCV,
+    LassoLarsCV,
+    LogisticRegressionCV,
+    MultiTaskLassoCV,
+    RidgeCV,
+)
 from sklearn.model_selection import KFold
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import StandardScaler
@@ -49,7 +56,9 @@ def in_process(estimator, splits, prepare=standardised):
             model, start = clone(estimator), time.perf_counter()
             model.fit(X, y)
             seconds = time.perf_counter() - start
-            while isinstance(model, LassoCV | ElasticNetCV) and ends_too_soon(model):
+            while isinstance(model, LassoCV | ElasticNetCV | MultiTaskLassoCV) and ends_too_soon(
+                model
+            ):
                 model.set_params(eps=model.eps / 100, alphas=model.alphas + 20).fit(X, y)
         predict = model.predict_proba if is_classifier(model) else model.predict
         results.append(Result(predict(X_test), seconds, bool(caught)))
@@ -64,14 +73,15 @@ def raw(estimator):
     return partial(in_process, estimator, prepare=tuple)
 
 
-def outside(command, splits):
+def outside(command, splits, **extras):
     """Run a program on a folder of splits, as raw doubles or Matrix Market files."""
     with tempfile.TemporaryDirectory() as root:
         folders = [Path(root, str(i)) for i in range(len(splits))]
         for folder, (X, y, X_test, _) in zip(folders, map(standardised, splits), strict=True):
             folder.mkdir()
             y = y if y.dtype.kind == "f" else np.unique(y, return_inverse=True)[1]
-            for name, array in {"X": X, "y": y, "X_test": X_test, "width": X.shape[1]}.items():
+            arrays = {"X": X, "y": y, "X_test": X_test, "width": X.shape[1], **extras}
+            for name, array in arrays.items():
                 if sparse.issparse(array):
                     io.mmwrite(folder / f"{name}.mtx", array)
                 else:
@@ -101,8 +111,9 @@ class PLSCV(BaseEstimator):
         return self.model_.predict(X)
 
 
-def glmnet(options, family):
-    return options.rscript and partial(outside, [options.rscript, HERE / "glmnet.R", family])
+def glmnet(options, family, l1_ratio=1):
+    command = [options.rscript, HERE / "glmnet.R", family, str(l1_ratio)]
+    return options.rscript and partial(outside, command)
 
 
 def regression_peers(options, X):

@@ -1,8 +1,9 @@
 # cv.glmnet on each split in a folder, as outside_peers.py does for adelie.
-# Usage: Rscript glmnet.R FAMILY FOLDER
+# Usage: Rscript glmnet.R FAMILY ALPHA FOLDER
 suppressMessages(library(glmnet))
 arguments <- commandArgs(trailingOnly = TRUE)
 family <- arguments[1]
+alpha <- as.numeric(arguments[2])
 
 read <- function(split, name, n_columns) {
   path <- file.path(split, name)
@@ -14,15 +15,17 @@ read <- function(split, name, n_columns) {
 
 search <- function(X, y, decades) {
   set.seed(0)
-  cv.glmnet(X, y, family = family, nfolds = 5, nlambda = 10 * decades,
-            lambda.min.ratio = 10^-decades, standardize = FALSE)
+  if (family == "cox") y <- survival::Surv(rank(y[, 1], ties.method = "min"), y[, 2]) # no time is 0
+  cv.glmnet(X, y, family = family, alpha = alpha, nfolds = 5, nlambda = 10 * decades,
+            lambda.min.ratio = 10^-decades, standardize = FALSE, cox.ties = "efron")
 }
 
-invisible(search(matrix(rnorm(300), 60), rep(0:1, 30), 2))
-for (split in list.dirs(arguments[2], recursive = FALSE)) {
+warm_up <- if (family == "cox") cbind(1:60, 0:1) else rep(0:1, 30)
+invisible(search(matrix(rnorm(300), 60), warm_up, 2))
+for (split in list.dirs(arguments[3], recursive = FALSE)) {
   n_columns <- read(split, "width", 1)[1]
   X <- read(split, "X", n_columns)
-  y <- read(split, "y", 1)[, 1]
+  y <- drop(read(split, "y", NCOL(warm_up)))
   warned <- 0
   withCallingHandlers({
     start <- Sys.time()

@@ -15,11 +15,11 @@ import numpy as np
 from scipy import io, sparse
 
 
-def adelie_lasso(X, y, X_test):
+def adelie_lasso(X, y, X_test, groups=None):
     """Timed on 20 penalties. While the last is the best, it gets a longer path off the clock."""
     dense = not sparse.issparse(X)
     matrix = np.asfortranarray(X) if dense else adelie.matrix.sparse(sparse.csc_matrix(X))
-    glm, quiet, seconds = adelie.glm.gaussian(y), {"progress_bar": False}, []
+    glm, quiet, seconds = adelie.glm.gaussian(y), {"progress_bar": False, "groups": groups}, []
     for decades in (2, 4, 6):
         path = {"min_ratio": 10.0**-decades, "lmda_path_size": 10 * decades}
         start = time.perf_counter()
@@ -55,5 +55,7 @@ if __name__ == "__main__":
         for split in sorted(folder.iterdir()):
             caught.clear()
             data = read(split / "X"), np.fromfile(split / "y"), read(split / "X_test")
+            if (split / "groups").exists():  # where each one starts
+                data += (np.fromfile(split / "groups").astype(int),)
             seconds, predictions = method(*data)
             np.r_[seconds, bool(caught), predictions].tofile(split / "result")

@@ -12,6 +12,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 import batch  # noqa: E402
 import interfaces  # noqa: E402
 import least_squares  # noqa: E402
+import outcomes  # noqa: E402
 import real_tables  # noqa: E402
 import recovery  # noqa: E402
 import speed  # noqa: E402
@@ -33,6 +34,11 @@ SECTIONS = {
     "targets": batch.many_targets,
     "recovery": recovery.recovery,
     "scale": batch.scale,
+    "survival": outcomes.survival,
+    "amounts": outcomes.amounts,
+    "outliers": outcomes.outliers,
+    "groups": outcomes.groups,
+    "shared": outcomes.shared_features,
     "evaluator": speed.evaluator,
     "estimators": interfaces.estimators,
     "functions": interfaces.functions,

@@ -92,6 +92,25 @@ def test_huber_hardly_notices_gross_errors(size):
     assert np.mean(errors, axis=0)[1] < 1.3 * np.mean(errors, axis=0)[0]
 
 
+@pytest.mark.parametrize("effect", [8, 50, 1e4])
+def test_huber_learns_a_rare_group_with_large_targets(effect):
+    rng = np.random.default_rng(0)
+    X = np.c_[np.arange(400) < 20, rng.standard_normal((400, 50))]
+    y = effect * X[:, 0] + X[:, 1] + rng.standard_normal(400)
+    model = SpindlyRegressorCV(loss="huber").fit(X, y)
+    assert model.coef_[0] == pytest.approx(effect, abs=1)
+    assert model.coef_[1] == pytest.approx(1, abs=0.2)
+
+
+def test_a_single_feature_is_the_best_alone_and_not_the_largest_among_others():
+    rng = np.random.default_rng(0)
+    size, year = rng.standard_normal((2, 500, 1))
+    X = np.c_[size + 0.4 * rng.standard_normal((500, 6)), year]
+    y = X[:, :6].mean(axis=1) + 0.5 * X[:, 6] + 0.2 * rng.standard_normal(500)
+    assert SpindlyRegressorCV().fit(X, y).selected_features_[0] == 6
+    assert SpindlyRegressorCV(max_features=1).fit(X, y).selected_features_[0] < 6
+
+
 @pytest.mark.parametrize("loss", POWERS)
 def test_wide_counts_and_amounts_in_any_units(loss):
     X, y, offset, means = amounts(loss, 1300, 500)

@@ -12,6 +12,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score, learning_curv
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
+from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sklearn_spindly import KernelRidgeBaseline, SpindlyRegressorCV
@@ -20,6 +21,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 
 
 def expected_failures(estimator):
+    if get_tags(estimator).target_tags.positive_only:
+        return {"check_regressor_multioutput": "It passes negative targets, against the tag."}
     reason = "An online learner depends on the order of the rows."
     checks = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
     return dict.fromkeys(checks, reason) if type(estimator) in ONLINE else {}
@@ -30,6 +33,7 @@ def expected_failures(estimator):
         *(kind() for kind in ALL),
         KernelRidgeBaseline(kernel="rbf", alpha=0.1),
         SpindlyRegressorCV(selection="sparse"),
+        *(SpindlyRegressorCV(loss=loss) for loss in ("huber", "poisson", "gamma", "tweedie")),
     ],
     expected_failed_checks=expected_failures,
 )

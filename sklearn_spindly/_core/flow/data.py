@@ -7,7 +7,7 @@ import numpy as np
 
 from ..rows import Matrix
 from . import gram, influence
-from .losses import UNCHANGED, Loss, Units
+from .losses import GHOST, UNCHANGED, Loss, Units
 from .scaling import Scaling
 from .splits import Folds, Splits
 from .statistics import measure_columns
@@ -50,6 +50,8 @@ def prepare(sample: Sample, losses: Sequence[Loss], design: Design) -> Iterator[
     restraint, ordinary, groups = influence.restraint(X, once, plain, ROW_SHARE), [], []
     searches = len(design.free) < X.shape[1]  # otherwise the fit is plain maximum likelihood
     restraint = restraint if searches else np.ones(len(once))
+    if losses[0].exponential:
+        restraint[restraint < 1] = GHOST
     for place, loss in enumerate(losses):
         values = loss.outsized() if searches else None
         own = (

@@ -43,7 +43,7 @@ class Flow:
         (n_outputs, n), d = loss.targets.shape, len(variances)
         n_vectors, self._every = n_paths * n_outputs, np.arange(d, dtype=np.uint32)
         columns, rows = zeros(3, n_vectors, d), zeros(3, n_vectors, n)
-        lists = zeros(d), self._every < n_free, np.append(self._every, np.uint32(0))
+        lists = self._every, zeros(d), self._every < n_free, np.append(self._every, np.uint32(0))
         small = zeros(3, n_vectors), zeros(5, n_paths), *zeros(2, n_vectors)
         packed = new_packed(n_vectors, min(d, n_free + 64))
         fields: tuple = *columns, variances, *lists, *rows, *small, packed, n_free, n_outputs
@@ -125,7 +125,6 @@ class Flow:
 
     def keep_only(self, weights: np.ndarray, kept: np.ndarray, h: float, tolerance: float) -> None:
         """Take these weights where `kept` [path, column], and let them make up for the rest."""
-        kept[:, : self.problem.n_free] = True
         chosen = np.flatnonzero(kept.any(axis=0))
         m, n_free, barred = len(chosen), self.problem.n_free, ~kept[:, chosen]
         self._make_room(m)

@@ -43,6 +43,8 @@ class Scaling:
         self.n_free = self.fit_intercept + len(first)
         # Of the solver's columns, in rising order. Each free column is a group of its own.
         self.groups = np.r_[np.arange(self.n_free), self.n_free + labels[rest]]
+        self.group_starts = np.flatnonzero(np.diff(labels[rest], prepend=-1))  # after the free ones
+        self.group_widths = np.diff(self.group_starts, append=len(rest))
 
     @property
     def variances(self) -> np.ndarray:

@@ -66,13 +66,13 @@ def mirror_for(target: Target, options: Options, init_scale: float) -> Mirror:
     )
     if signed.is_linear or (span == 1 and np.diff(groups).all()):
         return signed
-    return Grouped(a, groups, span, signed)
+    return Grouped.of(signed, groups, span, (target.folds.n_folds + 1) * len(target.loss.targets))
 
 
 def search(target: Target, options: Options, run: Run) -> Result:
     """`run` calls some functions, perhaps in parallel."""
     traces, scaling = _traces(target, options, run), target.scaling
-    n_groups = len(np.unique(scaling.groups[scaling.n_free :]))
+    n_groups = len(scaling.group_starts)
     longest = n_groups if options.max_groups is None else min(options.max_groups, n_groups)
     if options.sparse or longest < n_groups:
         mirrors = [mirror_for(target, options, each.init_scale) for each in traces]

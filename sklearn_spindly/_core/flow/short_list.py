@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from .clock import Clock
 from .data import Target
 from .flow import Flow
 from .mirrors import Mirror
+from .scaling import Scaling
 from .trace import Pool, Trace
-from .tuning import LENGTH_GROWTH, LENGTH_TEMPERATURE, PRICE, TOLERANCE
+from .tuning import LENGTH_GROWTH, LENGTH_TEMPERATURE, PRICE, SEARCH_NEWTON, STARTS, TOLERANCE
 
 
 def importances(weights: np.ndarray, variances: np.ndarray) -> np.ndarray:
@@ -24,43 +27,77 @@ def ranks(sizes: np.ndarray) -> np.ndarray:
     return np.where(sizes > 0, places, sizes.shape[-1])
 
 
+def group_sizes(weights: np.ndarray, scaling: Scaling) -> np.ndarray:
+    """[path, group]: the importances of the groups that are not fitted freely."""
+    squares = importances(weights, scaling.variances)[:, scaling.n_free :] ** 2
+    return np.sqrt(np.add.reduceat(squares, scaling.group_starts, axis=1))
+
+
+def arrivals(flow: Flow, scaling: Scaling) -> Iterator[tuple[float, int]]:
+    """Advance a flow from the smallest start. Yield the time, and how many groups have entered."""
+    time = 0.0
+    for h in Clock(flow, STARTS[0], 0, False):
+        flow.advance(h, TOLERANCE)
+        time += h
+        yield time, np.count_nonzero(group_sizes(flow.weights[-1:], scaling) * time > 1)
+
+
+class Candidate(NamedTuple):
+    """Weights whose largest groups may be the list."""
+
+    trace: int
+    weights: np.ndarray
+    time: float
+
+
 def shortest(
     target: Target, mirrors: Sequence[Mirror], traces: Sequence[Trace], price: float, longest: int
 ) -> tuple[int, np.ndarray]:
-    """Which trace to cut at its best step, and each path's weights after the cut.
+    """Which trace the list comes from, and each path's weights after the cut.
 
     A length counts groups of columns, and each costs `price`.
     """
     scaling, folds = target.scaling, target.folds
-    pool, own = Pool(folds, traces[0].losses[0], target.loss), slice(scaling.n_free, None)
-    _, starts, members = np.unique(scaling.groups[own], return_index=True, return_inverse=True)
-    places = [np.zeros((folds.n_folds + 1, len(scaling.groups)), int) for _ in traces]
-    for trace, place in zip(traces, places if len(starts) else [], strict=False):
-        squares = importances(trace.weights, scaling.variances)[:, own] ** 2
-        place[:, own] = ranks(np.add.reduceat(squares, starts, axis=1))[:, members]
+    pool, n_groups = Pool(folds, traces[0].losses[0], target.loss), len(scaling.group_starts)
     posed = [target.table.pose(target.place, mirror, rotated=False) for mirror in mirrors]
+    candidates = [
+        Candidate(i, each.weights, each.times[each.best]) for i, each in enumerate(traces)
+    ]
+    if 0 < longest < n_groups and traces[0].best:
+        # The largest weights of a long model lean on the others. The first to enter stand alone.
+        flow = Flow(posed[0].problem, mirrors[0], SEARCH_NEWTON)
+        for time, n_entered in arrivals(flow, scaling):
+            if n_entered >= longest or time >= candidates[0].time:
+                break
+        candidates.append(Candidate(0, flow.weights.copy(), time))
+    orders = [ranks(group_sizes(each.weights, scaling)) for each in candidates]
 
     def cut(flow: Flow, index: int, length: int) -> Flow:
-        time = traces[index].times[traces[index].best] or 1.0
-        flow.keep_only(traces[index].weights, places[index] < length, time, TOLERANCE)
+        kept = np.ones((folds.n_folds + 1, len(scaling.groups)), bool)
+        kept[:, scaling.n_free :] = (orders[index] < length).repeat(scaling.group_widths, axis=1)
+        flow.keep_only(candidates[index].weights, kept, candidates[index].time or 1.0, TOLERANCE)
         return flow
 
     # No list does much better than the best model on all features, which bounds its length.
     floor = min(each.cost for each in traces) - 2 * math.sqrt(folds.n_scored)
     least = math.inf
     best_of_length: dict[int, tuple[float, int]] = {}
-    for index, (mirror, trace) in enumerate(zip(mirrors, traces, strict=True)):
-        flow, sized = Flow(posed[index].problem, mirror), places[index][-1, own] < len(starts)
-        for length in _lengths(min(len(set(members[sized])), longest) if trace.best else 0):
+    for index, (trace, _, time) in enumerate(candidates):
+        flow, n_sized = (
+            Flow(posed[trace].problem, mirrors[trace]),
+            np.sum(orders[index][-1] < n_groups),
+        )
+        for length in _lengths(min(n_sized, longest) if time else 0):
             if price and floor + price * (length - 3) > least:
                 break
-            pooled = pool(posed[index].held_out(cut(flow, index, length)))
+            pooled = pool(posed[trace].held_out(cut(flow, index, length)))
             cost = pool.surprise(pooled) + price * length
             if cost < best_of_length.get(length, (math.inf,))[0] - 1e-3:
                 least, best_of_length[length] = min(least, cost), (cost, index)
     length = _central(best_of_length) if folds.n_folds else max(best_of_length)
     index = best_of_length[length][1]
-    return index, cut(Flow(posed[index].problem, mirrors[index]), index, length).weights
+    trace = candidates[index].trace
+    return trace, cut(Flow(posed[trace].problem, mirrors[trace]), index, length).weights
 
 
 def _central(best_of_length: dict[int, tuple[float, int]]) -> int:

@@ -25,6 +25,7 @@ SEARCH_NEWTON = 3  # a search can let a hard step lag behind the true flow
 STIFF = 6.0  # times the squared tolerance: the stiffness from which a column is solved for
 LEFT_OUT = 1.0  # the most that the other columns' stiffnesses may sum to,
 LEFT_OUT_AFTER = 4.0  # and after the step has changed the gradient
+FAR_CURVATURE = 0.25  # of the secant's, for Huber's linear part; its own 0 would allow any step
 ATTEMPTS = 4  # at a working set, the last with all columns
 NEGLIGIBLE = 0.02  # of the tolerance: a change in the scores that can wait
 

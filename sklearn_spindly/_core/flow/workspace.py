@@ -42,6 +42,7 @@ class Workspace(Struct):
     weights: np.ndarray  # as the scores have them: a change too small to matter waits
     gradient: np.ndarray
     variances: np.ndarray  # [column]
+    every: np.ndarray  # the columns' numbers
     mobilities: np.ndarray
     listed: np.ndarray  # whether in the working set
     chosen: np.ndarray  # [place]

@@ -10,7 +10,11 @@ from ..._core.flow.search import Result
 EFFICIENT = 1.345 * 1.4826  # median absolute errors; as good as 95% of the rows would be, if normal
 FAR = 3.0  # thresholds; a target further out pulls the same, and only blurs the held-out loss
 SETTLED = 1.25  # a change of the threshold by less than this factor ends the rounds
-MOST_ROUNDS = 6
+PURSUIT = 10.0  # how much further a target is followed each time that the model keeps up with it
+REJECTED = 1e-3  # the weight that is left to a row so far out; it may yet come back
+EXACT = 1e-6  # of the first threshold: errors this small are rounding
+MOST_ROUNDS = 12
+Fit = Callable[[Sample, np.ndarray, float], Result]
 
 
 def threshold_of(errors: np.ndarray, weights: np.ndarray) -> float:
@@ -20,15 +24,22 @@ def threshold_of(errors: np.ndarray, weights: np.ndarray) -> float:
 
 
 def fit_in_rounds(
-    sample: Sample, y: np.ndarray, fit: Callable[[np.ndarray, float], Result], centred: bool
+    sample: Sample, y: np.ndarray, fit: Fit, centred: bool, rejects: bool
 ) -> tuple[Result, float]:
-    """`fit` takes the targets and a threshold."""
+    """`fit` takes the rows, the targets and a threshold.
+
+    A bounded pull still moves a wide model far. So `rejects` takes the weight from rows that a
+    model which has not seen them misses by far.
+    """
     median = np.quantile(y, 0.5, weights=sample.weights, method="inverted_cdf")
     fitted, held_out = np.full(len(y), median * centred), sample.splits.held_out
     threshold = threshold_of(y - fitted, sample.weights)
+    exact = EXACT * threshold
+    far, reach = np.zeros(len(y), bool), np.full(len(y), FAR)
     for turn in range(MOST_ROUNDS):
-        targets = y.clip(fitted - FAR * threshold, fitted + FAR * threshold)
-        result = fit(targets, threshold)
+        before, targets = fitted, y.clip(fitted - reach * threshold, fitted + reach * threshold)
+        weights = np.where(far, REJECTED * sample.weights, sample.weights)
+        result = fit(sample._replace(weights=weights), targets, threshold)
         coefs = np.zeros((len(result.coefs), sample.X.shape[1]))
         coefs[:, result.columns] = result.coefs[:, 0]
         fitted = sample.X @ coefs[-1] + result.intercepts[-1]
@@ -37,8 +48,12 @@ def fit_in_rounds(
             rows = held_out.indices[held_out.indptr[fold] : held_out.indptr[fold + 1]]
             unseen[rows] = sample.X[rows] @ coefs[fold] + result.intercepts[fold]
         better = max(threshold_of(y - unseen, sample.weights), threshold / 100)
-        moved = (y != targets) & (np.sign(y - fitted) * (targets - fitted) < threshold)
-        if turn == MOST_ROUNDS - 1 or (turn and threshold / SETTLED < better and not moved.any()):
+        # Far rows that are predicted from one another are a group of their own, and no errors.
+        moved = (y != targets) & ((unseen - before) * np.sign(y - before) > reach * threshold / 2)
+        far = rejects & ~moved & (np.abs(y - unseen) > FAR * better)
+        reach = np.where(moved, PURSUIT * reach * threshold / better, FAR)
+        settled = (turn and threshold / SETTLED < better) or np.abs(y - unseen).max() < exact
+        if turn == MOST_ROUNDS - 1 or (settled and not moved.any()):
             break
         threshold = better
     return result, threshold

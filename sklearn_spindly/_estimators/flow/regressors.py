@@ -1,6 +1,5 @@
 """The cross-validated regressors."""
 
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -125,8 +124,8 @@ class SpindlyRegressorCV(_Regressor):
         self._fitted_loss, pairs = self.loss, zip(values.T[..., None], offsets, strict=True)
         losses = [loss_of_values(self.loss, *pair, self.power) for pair in pairs]
         if self.loss == "huber":
-            fit, centred = partial(self._search_huber, sample), self._has_intercept()
-            found = [huber.fit_in_rounds(sample, loss.targets[0], fit, centred) for loss in losses]
+            how = self._search_huber, self._has_intercept(), len(self._free) < self.n_features_in_
+            found = [huber.fit_in_rounds(sample, loss.targets[0], *how) for loss in losses]
             fits = [self._attributes(result) | {"epsilon_": epsilon} for result, epsilon in found]
         else:
             fits = [

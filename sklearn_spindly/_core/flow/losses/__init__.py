@@ -12,6 +12,7 @@ from ...jit import Struct
 from ...least_squares import column_means
 from ...memory import padded, zeros
 
+GHOST = 1e-200  # a row with this factor on its weight counts for nothing under any loss
 EXACT = 1e-12  # a loss this small, in standard units, is rounding
 
 
@@ -48,6 +49,7 @@ class Loss(Struct):
 
     converged_at = 1e-13  # the share of the untrained loss at which a path ends
     first_progress = 0.1  # the share that the first step aims to remove
+    exponential = False  # in the scores, so that no small weight restrains a far-out row
     ridge_advantage = 0.0  # the log-likelihood that a smaller start must gain over the largest
 
     @classmethod

@@ -4,10 +4,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...elementary import exp, log
+from ...elementary import clip, exp, log
 from ...jit import inline
 from ...memory import zeros
-from . import Loss
+from . import GHOST, Loss
 
 
 class RiskSets(NamedTuple):
@@ -35,6 +35,7 @@ class Cox(Loss):
     sums: np.ndarray  # scratch [path, quantity, moment]; the last path's is for scoring
     together: np.ndarray  # [path, row]: the weights of a fold's training and held-out rows
 
+    exponential = True
     converged_at = 1e-3
     first_progress = 5e-3  # the signal is usually weak,
     ridge_advantage = 6.0  # and spread over many features
@@ -53,7 +54,7 @@ class Cox(Loss):
         (order, ends, opens), events = self.sets, self.targets[0]
         for p in range(len(scores)):
             weights, risks, sums = self.weights[p], self.curvatures[p], self.sums[p]
-            totals[0, p] = _sweep(self.sets, events, weights, scores[p], risks, sums)
+            totals[0, p] = _sweep(self.sets, events, weights, weights, scores[p], risks, sums)
             hazard = mean = 0.0
             for m in range(len(opens) - 1, -1, -1):
                 hazard += sums[HAZARD, m]
@@ -65,9 +66,9 @@ class Cox(Loss):
 
     def score_held_out(self, scores: np.ndarray, totals: np.ndarray) -> None:
         for p in range(len(scores) - 1):
-            weights, added = self.together[p], 0.0
+            weights, added, spare = self.together[p], 0.0, (self.curvatures[-1], self.sums[-1])
             loss = _sweep(
-                self.sets, self.targets[0], weights, scores[p], self.curvatures[-1], self.sums[-1]
+                self.sets, self.targets[0], weights, self.weights[p], scores[p], spare[0], spare[1]
             )
             for i in range(len(weights)):
                 added += weights[i] - self.weights[p, i]
@@ -105,23 +106,31 @@ def _sweep(
     sets: RiskSets,
     events: np.ndarray,
     weights: np.ndarray,
+    trained: np.ndarray,
     scores: np.ndarray,
     risks: np.ndarray,
     sums: np.ndarray,
 ) -> float:
-    """Fill the risks and the sums, and return the loss."""
+    """Fill the risks and the sums, and return the loss.
+
+    Scores are kept near the range of the `trained` rows', or one far-out row would decide a fold.
+    """
     order, ends, opens = sets
-    top, loss, at_risk = -np.inf, 0.0, 0.0
+    low, high, loss, at_risk = np.inf, -np.inf, 0.0, 0.0
     for i in range(len(order)):
-        top = max(top, scores[i])
-    for i in range(len(order)):  # the floor keeps the squares of the risks in range
-        risks[i] = weights[i] * exp(max(scores[i] - top, -300.0))
-        loss -= events[i] * weights[i] * max(scores[i] - top, -300.0)
+        if trained[i] > GHOST:
+            low, high = min(low, scores[i]), max(high, scores[i])
+    margin = min((high - low) / 2, 10.0)
+    top, floor = high + margin, max(low - high - 2 * margin, -300.0)  # squared risks stay in range
+    for i in range(len(order)):
+        score = clip(scores[i] - top, floor, 0.0)
+        risks[i] = weights[i] * exp(score)
+        loss -= events[i] * weights[i] * score
     for m in range(len(opens)):
         at_risk, dying, mass, count = at_risk * (not opens[m]), 0.0, 0.0, 0
         for i in order[ends[m] : ends[m + 1]]:
             at_risk, dying = at_risk + risks[i], dying + risks[i] * events[i]
-            mass, count = mass + weights[i] * events[i], count + (weights[i] * events[i] > 0)
+            mass, count = mass + weights[i] * events[i], count + (weights[i] * events[i] > GHOST)
         for quantity in range(HAZARD_CHANGE):
             sums[quantity, m] = 0.0
         for gone in range(count):

@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 
 from ...elementary import clip
+from ..tuning import FAR_CURVATURE
 from . import Pointwise, Units
 
 
@@ -14,7 +15,8 @@ class Huber(Pointwise):
     def at(self, score: float, target: float) -> tuple[float, float, float]:
         error = score - target
         slope = clip(error, -self.threshold, self.threshold)
-        return slope * (error - slope / 2), slope, 1.0 if slope == error else 0.0
+        curvature = 1.0 if slope == error else FAR_CURVATURE * slope / error
+        return slope * (error - slope / 2), slope, curvature
 
     def standardised(self, shares: np.ndarray, centred: bool) -> tuple[Self, Units]:
         units = Units.of(self.targets, shares, centred)

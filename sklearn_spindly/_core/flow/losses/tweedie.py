@@ -18,6 +18,7 @@ class Tweedie(Pointwise):
     power: float
     inflation: float  # Pearson's statistic over the deviance, which understates rare counts
 
+    exponential = True
     first_progress = 1e-3  # claims are mostly noise
 
     def at(self, score: float, target: float) -> tuple[float, float, float]:
