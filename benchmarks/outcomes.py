@@ -130,7 +130,7 @@ def amounts(options):
         problems = outcome_data.claims(options.data, loss)
         problems["5 of 1,000, 200 rows"] = partial(outcome_data.planted_amounts, loss, 200, 1000, 5)
         title = f"{loss.title()} deviance, where a constant has 1,000"
-        compare(title, problems, lambda _, methods=methods: methods, deviance, 4)
+        compare(title, problems, lambda _, methods=methods: methods, deviance, 10)
 
 
 def outliers(options):

@@ -15,6 +15,7 @@ import least_squares  # noqa: E402
 import outcomes  # noqa: E402
 import real_tables  # noqa: E402
 import recovery  # noqa: E402
+import selection  # noqa: E402
 import speed  # noqa: E402
 import streams  # noqa: E402
 
@@ -39,6 +40,8 @@ SECTIONS = {
     "outliers": outcomes.outliers,
     "groups": outcomes.groups,
     "shared": outcomes.shared_features,
+    "selector": selection.planted,
+    "selector-real": selection.real,
     "evaluator": speed.evaluator,
     "estimators": interfaces.estimators,
     "functions": interfaces.functions,

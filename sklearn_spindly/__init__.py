@@ -8,6 +8,7 @@ from ._estimators.flow.classifier import SpindlyClassifierCV
 from ._estimators.flow.cox import SpindlyCoxCV
 from ._estimators.flow.path import spindly_path  # noqa: F401
 from ._estimators.flow.regressors import MultiTaskSpindlyRegressorCV, SpindlyRegressorCV
+from ._estimators.flow.selector import SpindlySelector
 from ._estimators.online.eg import EGRegressor
 from ._estimators.online.egu import EGURegressor
 from ._estimators.online.gd import GDLinearNeuron
@@ -32,5 +33,6 @@ __all__ = [
     "SpindlyCoxCV",
     "SpindlyRegressor",
     "SpindlyRegressorCV",
+    "SpindlySelector",
     "TwoLayerLinearGD",
 ]

@@ -1,9 +1,12 @@
 """joblib with a progress bar."""
 
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
-from sklearn.utils.parallel import Parallel
+from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
+
+T = TypeVar("T")
 
 
 class ParallelWithBar(Parallel):
@@ -16,3 +19,10 @@ class ParallelWithBar(Parallel):
     def print_progress(self) -> None:
         if not self._bar.disable:
             self._bar.update(self._counted_before + self.n_completed_tasks - self._bar.n)
+
+
+def run_in_threads(bar: tqdm, n_jobs: int | None, functions: Iterable[Callable[[], T]]) -> list[T]:
+    """Call the functions, and lengthen the bar if it has no room for them."""
+    tasks = [delayed(function)() for function in functions]
+    bar.total = max(bar.total, bar.n + len(tasks))
+    return ParallelWithBar(bar, n_jobs=n_jobs, prefer="threads")(tasks)

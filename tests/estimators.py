@@ -9,8 +9,8 @@ from sklearn.base import is_classifier
 
 import sklearn_spindly
 
-# Survival times are another kind of y, and have tests of their own.
-ALL = [getattr(sklearn_spindly, name) for name in sklearn_spindly.__all__ if "Cox" not in name]
+APART = "SpindlyCoxCV", "SpindlySelector"  # another kind of y, and no predictions
+ALL = [getattr(sklearn_spindly, name) for name in sklearn_spindly.__all__ if name not in APART]
 REGRESSORS = [kind for kind in ALL if not is_classifier(kind())]
 CLASSIFIERS = [kind for kind in ALL if is_classifier(kind())]
 ONLINE = [kind for kind in ALL if hasattr(kind(), "partial_fit")]
@@ -53,6 +53,8 @@ def feed(model, X, y, **params):
 
 
 def scores(model, X):
+    if hasattr(model, "transform"):
+        return model.transform(X)
     return model.decision_function(X) if is_classifier(model) else model.predict(X)
 
 

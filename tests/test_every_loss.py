@@ -1,4 +1,4 @@
-"""The awkward inputs that squared error survives, under each other loss, with and without groups."""
+"""Awkward inputs under each loss but squared error, with and without groups."""
 
 import numpy as np
 import pandas as pd

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.image import imread
 from numpy.testing import assert_allclose
@@ -12,9 +13,10 @@ from sklearn.linear_model import Lasso, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import sklearn_spindly
 from sklearn_spindly.__main__ import main
 from sklearn_spindly.evaluation import loss_curve
-from sklearn_spindly.plot import LossCurveDisplay, learner_color
+from sklearn_spindly.plot import LEARNER_COLORS, LossCurveDisplay, learner_color
 
 OPTIONS = {"n_features": 8, "train_sizes": [6, 0, 3], "n_draws": 4, "random_state": 0}
 
@@ -92,3 +94,17 @@ def test_names_stay_in_the_legend_as_typed():
     LossCurveDisplay.from_estimator({names[1]: Ridge()}, "hadamard", ax=first.ax_, **options)
     first.figure_.canvas.draw()
     assert [text.get_text() for text in first.ax_.get_legend().get_texts()][:2] == names
+
+
+def test_no_other_estimator_has_a_colour_near_ours():
+    def lab(color):
+        linear = ((np.array(to_rgb(color)) + 0.055) / 1.055) ** 2.4
+        x, y, z = np.cbrt(
+            [[0.434, 0.376, 0.19], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]] @ linear
+        )
+        return np.array([116 * y, 500 * (x - y), 200 * (y - z)])
+
+    ours = [name for name in LEARNER_COLORS if hasattr(sklearn_spindly, name)]
+    others = [*LEARNER_COLORS.keys() - ours, *(f"Mine{i}" for i in range(50))]
+    gaps = [lab(learner_color(a)) - lab(learner_color(b)) for a in ours for b in others]
+    assert np.linalg.norm(gaps, axis=1).min() > 30

@@ -10,14 +10,8 @@ from sklearn.datasets import load_diabetes, load_wine
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 
-from sklearn_spindly import SpindlyClassifierCV, SpindlyRegressorCV
-from sklearn_spindly.plot import CVErrorDisplay, PathDisplay
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
+from sklearn_spindly import SpindlyClassifierCV, SpindlyRegressorCV, SpindlySelector
+from sklearn_spindly.plot import CVErrorDisplay, PathDisplay, SelectionDisplay
 
 
 @pytest.mark.parametrize("height", [2, 5])
@@ -36,7 +30,8 @@ def test_the_displays_draw_the_estimators_records():
     model = SpindlyRegressorCV().fit(X, np.column_stack([y, X[:, 4]]))
     path = PathDisplay.from_estimator(model, output=1, n_labels=1)
     assert path.labels_[0].get_text() == "x4"
-    assert_allclose(path.lines_[0].get_ydata(), model.coef_path_[1][4, 1:] * X[:, 4].std())
+    drawn = np.interp(model.path_times_[1][1:], *path.lines_[0].get_data())
+    assert_allclose(drawn, model.coef_path_[1][4, 1:] * X[:, 4].std(), atol=1e-12)
     errors = CVErrorDisplay.from_estimator(model)
     assert_allclose(errors.lines_[-1].get_ydata(), model.cv_errors_[0][-1][1:].mean(axis=1))
 
@@ -63,3 +58,45 @@ def test_names_are_drawn_as_typed():
     display = PathDisplay.from_estimator(model)
     display.figure_.canvas.draw()
     assert display.labels_[0].get_text().endswith("_$10k_$20k")
+
+
+@pytest.mark.parametrize("x_axis", ["fitting", "n_features"])
+@pytest.mark.parametrize("signal", [0, 1])
+def test_a_short_list_is_marked_and_the_lines_stay_inside(x_axis, signal):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((80, 300))
+    y = signal * (X[:, 7] - X[:, 9]) + 0.5 * rng.standard_normal(80)
+    model = SpindlyRegressorCV(selection="sparse").fit(X, y)
+    display = PathDisplay.from_estimator(model, x_axis=x_axis)
+    assert {label.get_text() for label in display.labels_} == {
+        f"x{j}" for j in model.selected_features_
+    }
+    assert "time" not in display.ax_.get_xlabel().lower()
+    (left, right), (low, high) = display.ax_.get_xlim(), display.ax_.get_ylim()
+    points = np.vstack(
+        [line.get_xydata() for line in display.ax_.lines if line.get_linestyle() == "-"]
+    )
+    assert ((points >= [left, low]) & (points <= [right, high])).all()
+    errors = CVErrorDisplay.from_estimator(model)
+    assert_allclose(
+        errors.lines_[0].get_xydata().T, [model.list_lengths_, model.list_errors_.mean(axis=1)]
+    )
+
+
+def test_the_starts_are_named_in_words_and_the_bands_stay_above_zero():
+    errors = [np.array([[1.0] * 3, [1e-4, 1e-4, 1], [1e-4, 1e-4, 0.5]])] * 3
+    display = CVErrorDisplay([1e-18, 1e-2, 1e6], [np.arange(3.0)] * 3, errors).plot()
+    assert [line.get_label() for line in display.lines_] == [
+        f"{word} features" for word in ("Few", "Some", "Many")
+    ]
+    assert min(band.get_paths()[0].vertices[:, 1].min() for band in display.ax_.collections) > 0
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_the_selectors_table_is_drawn(shuffled):
+    X, y = load_diabetes(return_X_y=True, as_frame=True)
+    selector = SpindlySelector().fit(X, y.sample(frac=1, random_state=0) if shuffled else y)
+    display = SelectionDisplay.from_estimator(selector)
+    display.figure_.canvas.draw()
+    assert_allclose(display.bars_.datavalues, selector.results_["effect"])
+    assert display.ax_.get_title().startswith(f"{len(selector.selected_features_)} selected")

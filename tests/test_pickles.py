@@ -34,6 +34,7 @@ def examples():
     yield "SpindlyRegressor-diagonal", make(spindly, positive=True).partial_fit(X, y)
     records = np.rec.fromarrays([X[:, 1] < 1, np.exp(y)], names="event,time")
     yield "SpindlyCoxCV", sklearn_spindly.SpindlyCoxCV().fit(X, records)
+    yield "SpindlySelector", sklearn_spindly.SpindlySelector().fit(X, y)
     kernel = sklearn_spindly.KernelRidgeBaseline(kernel="rbf", alpha=0.1)
     yield "KernelRidgeBaseline-rbf", kernel.fit(*data(n=20))
 

@@ -15,9 +15,16 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from sklearn_spindly import KernelRidgeBaseline, SpindlyRegressorCV
+from sklearn_spindly import (
+    KernelRidgeBaseline,
+    SpindlyClassifierCV,
+    SpindlyRegressorCV,
+    SpindlySelector,
+)
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:No features were selected"
+)
 
 
 def expected_failures(estimator):
@@ -33,6 +40,8 @@ def expected_failures(estimator):
         *(kind() for kind in ALL),
         KernelRidgeBaseline(kernel="rbf", alpha=0.1),
         SpindlyRegressorCV(selection="sparse"),
+        SpindlySelector(),
+        SpindlySelector(SpindlyClassifierCV()),
         *(SpindlyRegressorCV(loss=loss) for loss in ("huber", "poisson", "gamma", "tweedie")),
     ],
     expected_failed_checks=expected_failures,

@@ -37,6 +37,7 @@ POSITIVE = Range(0, strict=True)
 NON_NEGATIVE = Range(0)
 COUNT = Range(1, integer=True)
 SEED = (None, Range(0, 2**32 - 1, integer=True), np.random.RandomState)
+Seed = int | np.random.RandomState | None
 N_JOBS = (None, COUNT, Range(high=-1, integer=True))
 VERBOSE = (bool, Range(0, integer=True))
 

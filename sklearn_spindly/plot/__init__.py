@@ -3,6 +3,7 @@
 from ._cv_error import CVErrorDisplay
 from ._loss_curve import LossCurveDisplay
 from ._path import PathDisplay
+from ._selection import SelectionDisplay
 from ._style import BOUND_STYLE, LEARNER_COLORS, learner_color
 
 __all__ = [
@@ -11,5 +12,6 @@ __all__ = [
     "CVErrorDisplay",
     "LossCurveDisplay",
     "PathDisplay",
+    "SelectionDisplay",
     "learner_color",
 ]

@@ -1,16 +1,23 @@
-"""Draw the cross-validated error over starting scale and time."""
+"""Draw the cross-validated error, along each path or over the length of a short list."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
-from ._fitted import axes_for, fitted_results, log_time_axis
+from ._fitted import FITTING, axes_for, draw_band, fitted_results, log_axis
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
+    from matplotlib.typing import ColorType
 
 
 class CVErrorDisplay:
-    """Held-out error against time, one curve for each starting scale.
+    """Held-out error as the fit goes on, for models of few, some and many features.
 
-    The starts run on very different clocks, so each curve's time is divided by its first step.
+    Each curve is one start of the path, and the amount of fitting is its time over its first step.
+    For a short list there is one curve, over the number of features.
 
     Parameters
     ----------
@@ -24,6 +31,8 @@ class CVErrorDisplay:
         A point to mark.
     ylabel : str, default="Held-out error"
         What `errors` holds.
+    short_list : (lengths, errors, chosen_length), default=None
+        If given, these errors of shape (n_lengths, n_folds) are drawn instead.
 
     Attributes
     ----------
@@ -46,24 +55,27 @@ class CVErrorDisplay:
 
     def __init__(
         self,
-        init_scales: Any,
+        init_scales: np.ndarray,
         times: list[np.ndarray],
         errors: list[np.ndarray],
         *,
         chosen: tuple[float, float] | None = None,
         ylabel: str = "Held-out error",
+        short_list: tuple[np.ndarray, np.ndarray, int] | None = None,
     ) -> None:
         self.init_scales, self.times, self.errors = init_scales, times, errors
-        self.chosen, self.ylabel = chosen, ylabel
+        self.chosen, self.ylabel, self.short_list = chosen, ylabel, short_list
 
     @classmethod
-    def from_estimator(cls, estimator: Any, *, output: int | None = None, ax: Any = None) -> Self:
+    def from_estimator(
+        cls, estimator: BaseEstimator, *, output: int | None = None, ax: "Axes | None" = None
+    ) -> Self:
         """Draw the errors of a fitted estimator.
 
         Parameters
         ----------
-        estimator : SpindlyRegressorCV or SpindlyClassifierCV
-            The fitted estimator.
+        estimator : estimator
+            Any of the cross-validated estimators, fitted.
         output : int, default=None
             Which target, if there are several. None is the first.
         ax : matplotlib Axes, default=None
@@ -77,9 +89,14 @@ class CVErrorDisplay:
         names = "init_scales_", "times_", "cv_errors_", "init_scale_", "time_"
         scales, times, errors, scale, time = fitted_results(estimator, output, *names)
         ylabel = f"Held-out {estimator._error_name()}"
-        return cls(scales, times, errors, chosen=(scale, time), ylabel=ylabel).plot(ax)
+        lists = fitted_results(estimator, output, "list_lengths_", "list_errors_", "list_length_")
+        short_list = None if lists[0] is None else (lists[0], lists[1], lists[2])
+        display = cls(
+            scales, times, errors, chosen=(scale, time), ylabel=ylabel, short_list=short_list
+        )
+        return display.plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: "Axes | None" = None) -> Self:
         """Draw the errors.
 
         Parameters
@@ -92,25 +109,67 @@ class CVErrorDisplay:
         CVErrorDisplay
             This display.
         """
-        from matplotlib import colormaps
-
         ax = self.ax_ = axes_for(ax)
-        self.figure_, self.lines_ = ax.figure, []
-        colors = colormaps["plasma"](np.linspace(0.75, 0.05, len(self.times)))
-        for scale, times, errors, color in zip(
-            self.init_scales, self.times, self.errors, colors, strict=True
-        ):
-            x, mean = times[1:] / times[1], errors[1:].mean(axis=1)
-            margin = errors[1:].std(axis=1) / np.sqrt(max(errors.shape[1] - 1, 1))
-            self.lines_ += ax.plot(x, mean, ".-", color=color, label=f"Start {scale:g}")
-            ax.fill_between(x, mean - margin, mean + margin, color=color, alpha=0.15, lw=0)
-            if self.chosen and self.chosen[0] == scale:
-                at = np.abs(times[1:] - self.chosen[1]).argmin()
-                ax.plot(x[at], mean[at], "k*", markersize=12, label="Chosen", zorder=3)
-        spans_a_decade = (
-            self.errors[0].max() > 10 * min(e.mean(axis=1).min() for e in self.errors) > 0
-        )
-        ax.set(yscale="log" if spans_a_decade else "linear", ylabel=self.ylabel)
-        log_time_axis(ax, "Time, in first steps")
+        self.figure_ = ax.figure
+        self.lines_: list[Line2D] = []
+        if self.short_list is None:
+            self._draw_paths()
+        else:
+            self._draw_lengths(*self.short_list)
+        # The ends of a path can be far worse than no fit at all, and are of no interest.
+        untrained = self.errors[0][0].mean()
+        ceiling = untrained + max(untrained - ax.dataLim.y0, 0.1 * untrained)
+        if ax.get_ylim()[1] > ceiling:
+            ax.set_ylim(ax.dataLim.y0 - 0.05 * (ceiling - ax.dataLim.y0), ceiling)
+        if untrained > 10 * ax.dataLim.y0 > 0:
+            ax.set_ylim(bottom=0.8 * ax.dataLim.y0)
+            ax.set_yscale("log")
+        ax.set_ylabel(self.ylabel)
         ax.legend(fontsize="small")
         return self
+
+    def _draw_paths(self) -> None:
+        from matplotlib import colormaps
+
+        colors = colormaps["plasma"](np.linspace(0.75, 0.05, len(self.times)))
+        for scale, times, errors, color, label in zip(
+            self.init_scales, self.times, self.errors, colors, _kinds(self.init_scales), strict=True
+        ):
+            x = times[1:] / times[1]
+            is_chosen = self.chosen and self.chosen[0] == scale
+            at = np.abs(times[1:] - self.chosen[1]).argmin() if self.chosen and is_chosen else None
+            self._draw(x, errors[1:], color, label, at)
+        log_axis(self.ax_, FITTING)
+
+    def _draw_lengths(self, lengths: np.ndarray, errors: np.ndarray, chosen: int) -> None:
+        from matplotlib.ticker import MaxNLocator
+
+        self._draw(
+            lengths, errors, "C0", "Best list of each length", np.abs(lengths - chosen).argmin()
+        )
+        self.ax_.set_xlabel("Number of features in the list")
+        self.ax_.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+    def _draw(
+        self,
+        x: np.ndarray,
+        errors: np.ndarray,
+        color: "ColorType",
+        label: str,
+        at: np.integer | None,
+    ) -> None:
+        mean, margin = errors.mean(axis=1), errors.std(axis=1) / max(errors.shape[1] - 1, 1) ** 0.5
+        self.lines_ += self.ax_.plot(x, mean, ".-", color=color, label=label)
+        draw_band(self.ax_, x, mean, margin, color)
+        if at is not None:
+            self.ax_.plot(x[at], mean[at], "k*", markersize=12, label="Chosen", zorder=3)
+
+
+def _kinds(init_scales: np.ndarray) -> list[str]:
+    """In words, with the start itself only where several are of a kind."""
+    words = "Fewest", "Few", "Some", "Many"
+    kinds = [f"{words[place]} features" for place in np.digitize(init_scales, [1e-20, 1e-6, 0.99])]
+    return [
+        kind if kinds.count(kind) == 1 else f"{kind} (start {scale:g})"
+        for kind, scale in zip(kinds, init_scales, strict=True)
+    ]

@@ -1,13 +1,21 @@
 """What the displays share: their axes, and reading a fitted cross-validated estimator."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .._validation.params import Range, check_param
 
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.typing import ColorType
 
-def axes_for(ax: Any) -> Any:
+FITTING = "Amount of fitting (simple model → complex)"
+
+
+def axes_for(ax: "Axes | None") -> "Axes":
     import matplotlib.pyplot as plt
 
     check_param("ax", ax, None, plt.Axes)
@@ -19,7 +27,15 @@ def as_typed(name: object) -> str:
     return str(name).replace("$", r"\$")
 
 
-def log_time_axis(ax: Any, label: str) -> None:
+def draw_band(
+    ax: "Axes", x: np.ndarray, mean: np.ndarray, margin: np.ndarray, color: "ColorType"
+) -> "Artist":
+    """A loss cannot be negative, so the band stops short of zero."""
+    low = np.maximum(mean - margin, mean / 10)
+    return ax.fill_between(x, low, mean + margin, color=color, alpha=0.2, lw=0)
+
+
+def log_axis(ax: "Axes", label: str) -> None:
     """Matplotlib's own labels collide on an axis that spans only a decade or two."""
     from matplotlib import ticker
 

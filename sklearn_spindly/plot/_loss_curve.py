@@ -7,7 +7,7 @@ import numpy as np
 
 from .._validation.params import check_param
 from ..evaluation import LossCurve, loss_curve
-from ._fitted import axes_for
+from ._fitted import axes_for, draw_band
 from ._style import BOUND_STYLE, learner_color
 
 # Curves often coincide on the bound, so markers are hollow and differ in shape and size.
@@ -147,9 +147,7 @@ class LossCurveDisplay:
             markersize=max(5, 7 - len(drawn)),
             markerfacecolor="none",
         )
-        self.bands_.append(
-            self.ax_.fill_between(sizes, mean - margin, mean + margin, color=color, alpha=0.2, lw=0)
-        )
+        self.bands_.append(draw_band(self.ax_, sizes, mean, margin, color))
 
     def _draw_bound(self, curve: LossCurve) -> None:
         points = np.column_stack([curve.train_sizes, curve.lower_bound])

@@ -1,20 +1,29 @@
 """Draw the weights along a gradient-flow path."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.interpolate import PchipInterpolator
 from scipy.optimize import isotonic_regression
-from sklearn.base import is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 
 from .._validation.frames import column_names
 from .._validation.params import Range, check_param
-from ._fitted import as_typed, axes_for, fitted_results, log_time_axis
+from ._fitted import FITTING, as_typed, axes_for, fitted_results, log_axis
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MAX_FAINT_LINES = 300
+POINTS_PER_STEP = 12
+OVERGROWN = 3.0  # times the chosen model's largest weight; more would dwarf that model
+COLORS = [f"C{i}" for i in range(10) if i != 7]  # grey is for the rest
+VISIBLE = 0.02  # of the largest weight: a smaller one looks like zero, and is not counted
 
 
 class PathDisplay:
-    """Weights against time, with the largest labelled.
+    """The weights as the fit goes on, with the largest of those that were kept marked and named.
 
     Parameters
     ----------
@@ -28,6 +37,8 @@ class PathDisplay:
         A time to mark, and at which to rank the weights. None ranks them at the end.
     ylabel : str, default="Weight"
         What `coefs` holds.
+    kept : array-like of shape (n_features,), default=None
+        The final model's weights, if they are not those at `chosen_time`. Zeros are not named.
 
     Attributes
     ----------
@@ -52,30 +63,39 @@ class PathDisplay:
 
     def __init__(
         self,
-        times: Any,
-        coefs: Any,
+        times: ArrayLike,
+        coefs: ArrayLike,
         *,
-        feature_names: Any = None,
+        feature_names: ArrayLike | None = None,
         chosen_time: float | None = None,
         ylabel: str = "Weight",
+        kept: ArrayLike | None = None,
     ) -> None:
         self.times, self.coefs, self.feature_names = times, coefs, feature_names
-        self.chosen_time, self.ylabel = chosen_time, ylabel
+        self.chosen_time, self.ylabel, self.kept = chosen_time, ylabel, kept
 
     @classmethod
     def from_estimator(
-        cls, estimator: Any, *, output: int | None = None, n_labels: int = 8, ax: Any = None
+        cls,
+        estimator: BaseEstimator,
+        *,
+        output: int | None = None,
+        n_labels: int = 8,
+        x_axis: str = "fitting",
+        ax: "Axes | None" = None,
     ) -> Self:
         """Draw the path of a fitted estimator, with weights per standard deviation of a column.
 
         Parameters
         ----------
-        estimator : SpindlyRegressorCV or SpindlyClassifierCV
-            The fitted estimator.
+        estimator : estimator
+            Any of the cross-validated estimators, fitted.
         output : int, default=None
             Which target, or which of three or more classes. None is the first.
         n_labels : int, default=8
             How many features to label.
+        x_axis : {"fitting", "n_features"}, default="fitting"
+            See `plot`.
         ax : matplotlib Axes, default=None
             Where to draw; None makes a new figure.
 
@@ -95,13 +115,22 @@ class PathDisplay:
                 else f"target {output or 0}"
             )
             ylabel += f", {named}"
-        features = column_names(estimator)
-        display = cls(
-            times, coefs * scales[:, None], feature_names=features, chosen_time=time, ylabel=ylabel
+        coefs = coefs * scales[:, None]
+        heights, at = np.abs(coefs).max(axis=0), np.abs(times - time).argmin()
+        shown = (
+            at + 2 + np.logical_and.accumulate(heights[at + 2 :] < OVERGROWN * heights[at]).sum()
         )
-        return display.plot(ax, n_labels=n_labels)
+        display = cls(
+            times[:shown],
+            coefs[:, :shown],
+            feature_names=column_names(estimator),
+            chosen_time=time,
+            ylabel=ylabel,
+            kept=np.atleast_2d(estimator.coef_)[output or 0] * scales,
+        )
+        return display.plot(ax, n_labels=n_labels, x_axis=x_axis)
 
-    def plot(self, ax: Any = None, *, n_labels: int = 8) -> Self:
+    def plot(self, ax: "Axes | None" = None, *, n_labels: int = 8, x_axis: str = "fitting") -> Self:
         """Draw the path.
 
         Parameters
@@ -110,6 +139,8 @@ class PathDisplay:
             Where to draw; None makes a new figure.
         n_labels : int, default=8
             How many features to label, at most 20; fewer if the axes are too low for them.
+        x_axis : {"fitting", "n_features"}, default="fitting"
+            The path's time, or how many weights have grown to 2% of the largest.
 
         Returns
         -------
@@ -123,27 +154,39 @@ class PathDisplay:
                 "coefs must have shape (n_features, n_times), with some time above 0; "
                 f"got {coefs.shape} for times of shape {times.shape}."
             )
-        times, coefs = times[times > 0], coefs[:, times > 0]
+        check_param("x_axis", x_axis, "fitting", "n_features")
+        at = np.abs(times - (times[-1] if self.chosen_time is None else self.chosen_time)).argmin()
+        sizes = np.abs(coefs[:, at] if self.kept is None else np.asarray(self.kept))
         ax = self.ax_ = axes_for(ax)
         self.figure_ = ax.figure
-        at = -1 if self.chosen_time is None else np.abs(times - self.chosen_time).argmin()
-        sizes = np.abs(coefs[:, at])
         gap = 13 / (ax.get_window_extent().height * 72 / ax.figure.dpi)  # a line of text
         top = np.argsort(-sizes)[: min(n_labels, np.count_nonzero(sizes), int(1 / gap))]
         faint = np.setdiff1d(np.argsort(-np.abs(coefs).max(axis=1))[:MAX_FAINT_LINES], top)
-        ax.plot(times, coefs[faint].T, color="0.8", linewidth=0.6)
-        self.lines_ = [ax.plot(times, coefs[j], color=f"C{i}")[0] for i, j in enumerate(top)]
+        x, curves, chosen = _curves(times, coefs, np.r_[top, faint], at, x_axis == "n_features")
+        ax.plot(x, curves[len(top) :].T, color="0.8", linewidth=0.6)
+        self.lines_ = [
+            ax.plot(x, curves[i], color=COLORS[i % len(COLORS)])[0] for i in range(len(top))
+        ]
         if self.chosen_time:
-            ax.axvline(self.chosen_time, color="0.3", linestyle=":", label="Chosen time")
+            label = f"Chosen model: {np.count_nonzero(sizes):,} kept"
+            ax.axvline(x[chosen], color="0.3", linestyle=":", label=label)
+            colors = [line.get_color() for line in self.lines_]
+            ax.scatter(x[[chosen] * len(top)], curves[: len(top), chosen], 25, colors, zorder=3)
             ax.legend(fontsize="small", loc="upper left")
-        ax.set(ylabel=self.ylabel, xmargin=0)
-        log_time_axis(ax, "Time")
+            ax.set_ylim(top=ax.get_ylim()[1] + 1.5 * gap * np.ptp(ax.get_ylim()))
+        ax.set(ylabel=self.ylabel, xmargin=0.02)
+        if x_axis == "fitting":
+            log_axis(ax, FITTING)
+        else:
+            ax.set_xlabel("Number of features with a visible weight")
+            ax.locator_params("x", integer=True)
+        names = None if self.feature_names is None else np.asarray(self.feature_names)
         low, high = ax.get_ylim()
-        heights = _spread((coefs[top, -1] - low) / (high - low), gap)
+        heights = _spread((curves[: len(top), -1] - low) / (high - low), gap)
         self.labels_ = [
             ax.annotate(
-                f"x{j}" if self.feature_names is None else str(self.feature_names[j]),
-                (times[-1], coefs[j, -1]),
+                f"x{j}" if names is None else str(names[j]),
+                tuple(np.asarray(line.get_xydata())[-1]),
                 (1.04, height),
                 textcoords="axes fraction",
                 color=line.get_color(),
@@ -160,6 +203,27 @@ class PathDisplay:
             for j, line, height in zip(top, self.lines_, heights, strict=True)
         ]
         return self
+
+
+def _curves(
+    times: np.ndarray, coefs: np.ndarray, drawn: np.ndarray, at: np.integer, by_count: bool
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Smooth lines through the solver's few steps, and the place of step `at` along them."""
+    if by_count:
+        visible = np.abs(coefs) > VISIBLE * np.abs(coefs).max()
+        places = np.logical_or.accumulate(visible, axis=1).sum(axis=0)
+    else:
+        places = np.log(times.clip(times[times > 0].min()))
+    steps = np.flatnonzero(np.diff(places, append=np.inf))  # the last at each place
+    knots = places[steps]
+    x = np.interp(
+        np.arange(POINTS_PER_STEP * (len(knots) - 1) + 1) / POINTS_PER_STEP,
+        range(len(knots)),
+        knots,
+    )
+    values = coefs[drawn][:, steps]
+    curves = PchipInterpolator(knots, values, axis=1)(x) if len(knots) > 1 else values
+    return x if by_count else np.exp(x), curves, int(np.abs(x - places[at]).argmin())
 
 
 def _spread(wanted: np.ndarray, gap: float) -> np.ndarray:

@@ -5,7 +5,8 @@ from typing import Any
 
 from .._learners import learner_name
 
-#: Colours by class name: cool for learners that a bound holds back, warm for those it does not.
+#: Colours by class name. Ours are cool if a bound holds them back, and warm if not. All other
+#: estimators get colours far from those.
 LEARNER_COLORS = {
     "GDLinearNeuron": "#0072B2",
     "TwoLayerLinearGD": "#56B4E9",
@@ -19,20 +20,20 @@ LEARNER_COLORS = {
     "EGURegressor": "#E69F00",
     "EGRegressor": "#CC79A7",
     "PNormRegressor": "#882255",
-    "Lasso": "#AA4499",
-    "LassoCV": "#AA4499",
-    "Ridge": "#44AA99",
-    "RidgeCV": "#44AA99",
-    "SGDRegressor": "#6699CC",
-    "SGDClassifier": "#6699CC",
-    "MLPRegressor": "#5D3A9B",
-    "RandomForestRegressor": "#999933",
+    "Lasso": "#DD77FF",
+    "LassoCV": "#DD77FF",
+    "Ridge": "#77BB00",
+    "RidgeCV": "#77BB00",
+    "SGDRegressor": "#664411",
+    "SGDClassifier": "#664411",
+    "MLPRegressor": "#FF1166",
+    "RandomForestRegressor": "#AAAA99",
 }
 
 #: Keyword arguments of ``Axes.plot`` for a bound: thin, black, dashed and on top.
 BOUND_STYLE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1.1, "zorder": 3}
 
-_OTHER_COLORS = ("#8C564B", "#7F7F7F", "#17BECF", "#BCBD22", "#E7298A", "#666699", "#A6761D")
+_OTHER_COLORS = ("#225555", "#DD0099", "#0077FF", "#881111")
 
 
 def learner_color(learner: Any) -> str:

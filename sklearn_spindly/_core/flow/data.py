@@ -23,6 +23,7 @@ class Sample(NamedTuple):
     originals: np.ndarray  # for each row, the first of which it is a copy
     splits: Splits
     columns: np.ndarray  # the numbers of X's columns among the caller's
+    kept: np.ndarray  # the mask of its rows among the caller's
 
 
 class Design(NamedTuple):
@@ -44,7 +45,7 @@ class Target(NamedTuple):
 
 def prepare(sample: Sample, losses: Sequence[Loss], design: Design) -> Iterator[tuple[int, Target]]:
     """Each loss's place in the list and its problem. Targets share a table where they can."""
-    X, weights, originals, splits, _ = sample
+    X, weights, originals, splits, *_ = sample
     once = 1 / np.bincount(originals)[originals]
     plain = measure_columns(X, once)
     restraint, ordinary, groups = influence.restraint(X, once, plain, ROW_SHARE), [], []

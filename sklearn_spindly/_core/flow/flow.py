@@ -145,6 +145,11 @@ class Flow:
         """[path, output, column]"""
         return self.work.weights.reshape(self.problem.n_paths, -1, len(self._every))
 
+    @property
+    def curvature(self) -> float:
+        """The mean over the rows and outputs, on the last path."""
+        return max(float(self.work.totals[CURVATURE, -self.work.n_outputs :].mean()), 1e-12)
+
     def held_out(self) -> np.ndarray:
         """The held-out loss of each path but the last."""
         self._loss.score_held_out(self.work.scores, self.work.totals)

@@ -54,6 +54,7 @@ class Result(NamedTuple):
     chosen: int
     best: int
     path: np.ndarray  # [output, column, step], from the chosen start
+    lengths: short_list.Lengths | None
 
 
 def mirror_for(target: Target, options: Options, init_scale: float) -> Mirror:
@@ -76,10 +77,12 @@ def search(target: Target, options: Options, run: Run) -> Result:
     longest = n_groups if options.max_groups is None else min(options.max_groups, n_groups)
     if options.sparse or longest < n_groups:
         mirrors = [mirror_for(target, options, each.init_scale) for each in traces]
-        chosen, weights = short_list.shortest(
+        chosen, weights, lengths = short_list.shortest(
             target, mirrors, traces, PRICE * options.sparse, longest
         )
+        lengths = lengths._replace(losses=lengths.losses * target.units.of_loss)
     else:
+        lengths = None
         costs = np.array([each.cost for each in traces])
         costs[-1] -= target.loss.ridge_advantage
         # Ties within rounding go to the smaller start, so that rounding cannot decide.
@@ -101,6 +104,7 @@ def search(target: Target, options: Options, run: Run) -> Result:
         chosen,
         traces[chosen].best,
         np.moveaxis(scaling.in_user_units(traces[chosen].path, target.units)[0], 0, -1),
+        lengths,
     )
 
 

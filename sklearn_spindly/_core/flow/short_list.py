@@ -39,7 +39,7 @@ def arrivals(flow: Flow, scaling: Scaling) -> Iterator[tuple[float, int]]:
     for h in Clock(flow, STARTS[0], 0, False):
         flow.advance(h, TOLERANCE)
         time += h
-        yield time, np.count_nonzero(group_sizes(flow.weights[-1:], scaling) * time > 1)
+        yield time, int(np.sum(group_sizes(flow.weights[-1:], scaling) * time > 1))
 
 
 class Candidate(NamedTuple):
@@ -50,10 +50,16 @@ class Candidate(NamedTuple):
     time: float
 
 
+class Lengths(NamedTuple):
+    tried: np.ndarray
+    losses: np.ndarray  # [length, fold], held out
+    chosen: int
+
+
 def shortest(
     target: Target, mirrors: Sequence[Mirror], traces: Sequence[Trace], price: float, longest: int
-) -> tuple[int, np.ndarray]:
-    """Which trace the list comes from, and each path's weights after the cut.
+) -> tuple[int, np.ndarray, Lengths]:
+    """Which trace the list comes from, each path's weights after the cut, and the lengths.
 
     A length counts groups of columns, and each costs `price`.
     """
@@ -82,6 +88,7 @@ def shortest(
     floor = min(each.cost for each in traces) - 2 * math.sqrt(folds.n_scored)
     least = math.inf
     best_of_length: dict[int, tuple[float, int]] = {}
+    losses_of_length: dict[int, np.ndarray] = {}
     for index, (trace, _, time) in enumerate(candidates):
         flow, n_sized = (
             Flow(posed[trace].problem, mirrors[trace]),
@@ -90,14 +97,17 @@ def shortest(
         for length in _lengths(min(n_sized, longest) if time else 0):
             if price and floor + price * (length - 3) > least:
                 break
-            pooled = pool(posed[trace].held_out(cut(flow, index, length)))
-            cost = pool.surprise(pooled) + price * length
+            losses = posed[trace].held_out(cut(flow, index, length))
+            cost = pool.surprise(pool(losses)) + price * length
             if cost < best_of_length.get(length, (math.inf,))[0] - 1e-3:
                 least, best_of_length[length] = min(least, cost), (cost, index)
+                losses_of_length[length] = losses
     length = _central(best_of_length) if folds.n_folds else max(best_of_length)
     index = best_of_length[length][1]
     trace = candidates[index].trace
-    return trace, cut(Flow(posed[trace].problem, mirrors[trace]), index, length).weights
+    tried = sorted(losses_of_length)
+    lengths = Lengths(np.array(tried), np.array([losses_of_length[each] for each in tried]), length)
+    return trace, cut(Flow(posed[trace].problem, mirrors[trace]), index, length).weights, lengths
 
 
 def _central(best_of_length: dict[int, tuple[float, int]]) -> int:

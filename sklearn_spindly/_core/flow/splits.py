@@ -44,6 +44,7 @@ class Folds:
         self, splits: Splits, shares: np.ndarray, restrained: np.ndarray, originals: np.ndarray
     ) -> None:
         self.splits, self.shares, self.n_folds = splits, shares, splits.held_out.shape[0]
+        self.restrained = restrained
         # A row that outweighed all others together would be the only test.
         usual = HEAVY * np.exp(np.log(shares[~restrained] + 1e-300).mean())
         self.scoring = np.minimum(shares, max(usual, np.minimum(shares, usual).sum() / 2))

@@ -46,6 +46,10 @@ class Table(ABC):
     @abstractmethod
     def held_out(self, target: int, expand: Expand, flow: Flow) -> np.ndarray: ...
 
+    def by_rows(self, X: Matrix) -> Divisible:
+        """The matrix of the rows themselves."""
+        return store(X, self.scaling, self.n_threads)
+
     @cached_property
     def _rotation(self) -> Rotation | None:
         dense = isinstance(self.matrix, DenseColumns) and self.matrix
@@ -81,6 +85,9 @@ class RowTable(Table):
         super().__init__(scaling, folds, n_threads)
         self.matrix, self.shares = store(X, scaling, n_threads), padded(folds.shares)
         self._losses, self._weights = losses, list(map(padded, folds.weights()))
+
+    def by_rows(self, X: Matrix) -> Divisible:
+        return self.matrix
 
     def loss(self, target: int) -> Loss:
         return self._losses[target].weighted(*self._weights)

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import accuracy_score
 
+from ..._core.flow.data import Sample
+from ..._core.flow.losses import Loss
 from ..base import parameters
 from ..classification import LinearClassifierMixin, check_labels
 from . import cv
@@ -48,15 +50,15 @@ class SpindlyClassifierCV(LinearClassifierMixin, cv.InterceptCV):
 
     _accepts: ClassVar[dict[str, tuple]] = {"class_weight": (None, "balanced", dict)}
 
-    def _fit_checked(self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None) -> None:
+    def _pose(
+        self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None
+    ) -> tuple[Sample, Loss]:
         codes = self._find_classes(check_labels(y, request.X.shape[0]), request.weights)
         request = request._replace(weights=self._weigh_classes(codes, request.weights))
         known = check_offset(offset, len(codes), self._n_scores())
-        sample, kept = self._sample(request, codes, [codes], known, True)
-        loss = loss_of_classes(
-            codes[kept], len(self.classes_), None if known is None else known[kept]
-        )
-        self.__dict__.update(self._attributes(self._search(sample, [loss])[0]))
+        sample = self._sample(request, codes, [codes], known, True)
+        known = None if known is None else known[sample.kept]
+        return sample, loss_of_classes(codes[sample.kept], len(self.classes_), known)
 
     def _error_name(self) -> str:
         return "log loss"

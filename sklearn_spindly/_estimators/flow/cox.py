@@ -6,12 +6,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
+from ..._core.flow.data import Sample
+from ..._core.flow.losses import Loss
 from ..._validation.inputs import check_weights
 from ..._validation.params import check_memory
 from ..base import parameters
 from . import cv
 from .survival import StepFunction, concordance, log_baseline_hazard
 from .targets import check_offset, check_strata, check_survival, loss_of_survival
+
+Outcomes = tuple[
+    np.ndarray, np.ndarray, np.ndarray, np.ndarray | None
+]  # as `loss_of_survival` takes
 
 
 @cv.document
@@ -83,14 +89,9 @@ class SpindlyCoxCV(cv.FlowCV):
         """
         with self._all_or_nothing():
             request = self._request(X, sample_weight, offset, params)
-            n_rows = request.X.shape[0]
-            (events, times), known = check_survival(y, n_rows), check_offset(offset, n_rows, 1)
-            labels = check_strata(strata, n_rows)
-            identity = [events, times, np.unique(labels, return_inverse=True)[1]]
-            sample, kept = self._sample(request, events.astype(int), identity, known, True)
-            events, times, known = events[kept], times[kept], None if known is None else known[kept]
-            distinct, codes = np.unique(labels[kept], return_inverse=True)
-            result = self._search(sample, [loss_of_survival(events, times, codes, known)])[0]
+            sample, outcomes, distinct = self._outcomes(request, y, offset, strata)
+            events, times, codes, known = outcomes
+            result = self._search(sample, [loss_of_survival(*outcomes)])[0]
             self.__dict__.update(self._attributes(result))
             self.coef_, self.strata_ = self.coef_[0], None if strata is None else distinct
 
@@ -108,6 +109,35 @@ class SpindlyCoxCV(cv.FlowCV):
                 ]
             )
         return self
+
+    def _outcomes(
+        self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None, strata: ArrayLike | None
+    ) -> tuple[Sample, Outcomes, np.ndarray]:
+        """The rows that have weight, their outcomes, and the labels of their strata."""
+        n_rows = request.X.shape[0]
+        (events, times), known = check_survival(y, n_rows), check_offset(offset, n_rows, 1)
+        labels = check_strata(strata, n_rows)
+        identity = [events, times, np.unique(labels, return_inverse=True)[1]]
+        sample = self._sample(request, events.astype(int), identity, known, True)
+        kept = sample.kept
+        distinct, codes = np.unique(labels[kept], return_inverse=True)
+        return (
+            sample,
+            (events[kept], times[kept], codes, None if known is None else known[kept]),
+            distinct,
+        )
+
+    def _problem(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        offset: ArrayLike | None,
+        strata: ArrayLike | None,
+    ) -> tuple[Sample, Loss]:
+        request = self._request(X, sample_weight, offset, {})
+        sample, outcomes, _ = self._outcomes(request, y, offset, strata)
+        return sample, loss_of_survival(*outcomes)
 
     def predict(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
         """Predict the risks: log hazard ratios, higher for an earlier event.

@@ -1,6 +1,7 @@
 """Choosing the start and the stopping time of the flow by cross-validation."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -8,7 +9,6 @@ from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
-from sklearn.utils.parallel import delayed
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
@@ -16,11 +16,11 @@ from ..._core.flow import influence
 from ..._core.flow.data import Design, Sample, prepare
 from ..._core.flow.losses import Loss
 from ..._core.flow.search import Options, Result, search
-from ..._core.flow.trace import Trace
-from ..._progress import ParallelWithBar
+from ..._core.flow.tuning import STARTS
+from ..._progress import run_in_threads
 from ..._validation.frames import column_names
 from ..._validation.inputs import check_features, check_length, check_weights, drop_weightless
-from ..._validation.params import N_JOBS, SEED, VERBOSE, Range, check_memory, check_param
+from ..._validation.params import N_JOBS, SEED, VERBOSE, Range, Seed, check_memory, check_param
 from ..base import LinearEstimator, draw_seed, fill_docstring, parameters
 from ..classification import CLASS_WEIGHT, CLASSES
 from . import folds
@@ -84,6 +84,12 @@ times_ : list of ndarray of shape (n_times,)
 cv_errors_ : list of ndarray of shape (n_times, n_folds)
     For each start, the held-out mean squared error, deviance or log loss. Its minimum is
     optimistic, since the model was chosen on it. NaN if no rows could be held out.
+list_lengths_ : ndarray of shape (n_lengths,) or None
+    The lengths of list that were tried, under ``selection="sparse"`` or `max_features`.
+list_errors_ : ndarray of shape (n_lengths, n_folds) or None
+    Their held-out errors.
+list_length_ : int or None
+    The chosen length, without the columns that are always included.
 path_times_ : ndarray of shape (n_times,)
     The times of the chosen start, until its weights have grown well past the chosen ones.
 coef_path_ : ndarray of shape (n_features, n_times) or (n_classes, n_features, n_times)
@@ -108,6 +114,9 @@ document = fill_docstring(
 )
 
 
+_LIST_ATTRIBUTES = "list_lengths_", "list_errors_", "list_length_"
+
+
 class Request(NamedTuple):
     X: Any
     as_given: Any  # X, for a splitter that reads its index
@@ -125,7 +134,7 @@ class FlowCV(LinearEstimator):
     max_features: int | None = None
     standardize: bool = True
     cv: Any = None
-    random_state: Any = 0
+    random_state: Seed = 0
     n_jobs: int | None = None
     verbose: bool | int = False
 
@@ -210,8 +219,8 @@ class FlowCV(LinearEstimator):
         identity: list[np.ndarray],
         offset: np.ndarray | None,
         stratify: bool,
-    ) -> tuple[Sample, np.ndarray]:
-        """The rows that have weight, and their mask.
+    ) -> Sample:
+        """The rows that have weight.
 
         The splitter sees `y`, which holds class numbers if `stratify`. Copies of a row agree in X,
         the offset and `identity`.
@@ -226,7 +235,25 @@ class FlowCV(LinearEstimator):
             splits = folds.given_splits(self.cv, request.as_given, y, kept, codes, request.params)
         check_memory("The fitted weights", outcomes.shape[1] + 3, X.shape[1])
         X, self._used = without_empty_columns(X)
-        return Sample(X, weights, originals, splits, self._used), kept
+        return Sample(X, weights, originals, splits, self._used, kept)
+
+    def _design(self, sample: Sample) -> Design:
+        free, n_threads = np.isin(sample.columns, self._free), effective_n_jobs(self.n_jobs or 1)
+        groups = self._groups and self._groups[1][sample.columns]
+        return Design(
+            self._has_intercept(), self.standardize, np.flatnonzero(free), groups, n_threads
+        )
+
+    def _problem(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        offset: ArrayLike | None,
+        strata: ArrayLike | None,
+    ) -> tuple[Sample, Loss]:
+        """The one problem that `fit` would solve."""
+        raise NotImplementedError
 
     def _search(self, sample: Sample, losses: Sequence[Loss]) -> list[Result]:
         n_features, n_outputs, used = self.n_features_in_, len(losses[0].targets), sample.columns
@@ -236,22 +263,12 @@ class FlowCV(LinearEstimator):
         auto, sparse = isinstance(self.init_scales, str), self.selection == "sparse"
         starts = None if auto else list(set(map(float, self.init_scales)))
         options = Options(n_features, bool(self.positive), starts, sparse, self.max_features)
-        free, groups = (
-            np.flatnonzero(np.isin(used, self._free)),
-            self._groups and self._groups[1][used],
-        )
-        n_threads = effective_n_jobs(self.n_jobs or 1)
-        design = Design(self._has_intercept(), self.standardize, free, groups, n_threads)
         results: dict[int, Result] = {}
-        with tqdm(total=0, unit="path", disable=not self.verbose) as bar:
-
-            def run(functions: Iterable[Callable[[], Trace]]) -> list[Trace]:
-                tasks = [delayed(function)() for function in functions]
-                bar.total = max(bar.total, bar.n + len(tasks) * (len(losses) - len(results)))
-                return ParallelWithBar(bar, n_jobs=self.n_jobs, prefer="threads")(tasks)
-
-            for place, target in prepare(sample, losses, design):
-                results[place] = search(target, options, run)
+        with tqdm(
+            total=len(losses) * len(starts or STARTS), unit="path", disable=not self.verbose
+        ) as bar:
+            for place, target in prepare(sample, losses, self._design(sample)):
+                results[place] = search(target, options, partial(run_in_threads, bar, self.n_jobs))
         return [results[place] for place in range(len(losses))]
 
     def _short_list(self, result: Result) -> tuple[np.ndarray, np.ndarray]:
@@ -290,6 +307,7 @@ class FlowCV(LinearEstimator):
             "init_scales_": np.array(result.init_scales),
             "times_": result.times,
             "cv_errors_": [e if e.size else np.full((len(e), 1), np.nan) for e in result.errors],
+            **dict(zip(_LIST_ATTRIBUTES, result.lengths or [None] * 3, strict=True)),
             "path_times_": times[: path.shape[-1]],
             "_path": {"columns": columns, "weights": path[0] if len(path) == 1 else path},
         }
@@ -305,6 +323,11 @@ class FlowCV(LinearEstimator):
     def _migrate(self, state: dict[str, Any]) -> None:
         added = dict.fromkeys(["always_include", "feature_groups", "max_features"])
         state.update(added, standardize=True, _has_offset=False)
+        if "time_" in state:
+            several = isinstance(state["time_"], list)
+            state.update(
+                dict.fromkeys(_LIST_ATTRIBUTES, [None] * len(state["time_"]) if several else None)
+            )
         if (old := state.pop("coef_path_", None)) is not None:
             columns = np.arange(state["n_features_in_"])
             paths = [
@@ -325,8 +348,26 @@ class InterceptCV(FlowCV):
     def _has_intercept(self) -> bool:
         return bool(self.fit_intercept)
 
-    def _fit_checked(self, request: Request, y: ArrayLike, offset: ArrayLike | None) -> None:
+    def _problem(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        offset: ArrayLike | None,
+        strata: ArrayLike | None,
+    ) -> tuple[Sample, Loss]:
+        if strata is not None:
+            raise ValueError("strata are for SpindlyCoxCV only.")
+        return self._pose(self._request(X, sample_weight, offset, {}), y, offset)
+
+    def _pose(
+        self, request: Request, y: ArrayLike, offset: ArrayLike | None
+    ) -> tuple[Sample, Loss]:
         raise NotImplementedError
+
+    def _fit_checked(self, request: Request, y: ArrayLike, offset: ArrayLike | None) -> None:
+        sample, loss = self._pose(request, y, offset)
+        self.__dict__.update(self._attributes(self._search(sample, [loss])[0]))
 
     def fit(
         self,

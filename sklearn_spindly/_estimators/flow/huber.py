@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..._core.flow.data import Sample
+from ..._core.flow.losses import Loss
+from ..._core.flow.losses.huber import Huber
 from ..._core.flow.search import Result
 
 EFFICIENT = 1.345 * 1.4826  # median absolute errors; as good as 95% of the rows would be, if normal
@@ -14,7 +16,7 @@ PURSUIT = 10.0  # how much further a target is followed each time that the model
 REJECTED = 1e-3  # the weight that is left to a row so far out; it may yet come back
 EXACT = 1e-6  # of the first threshold: errors this small are rounding
 MOST_ROUNDS = 12
-Fit = Callable[[Sample, np.ndarray, float], Result]
+Fit = Callable[[Sample, list[Loss]], list[Result]]
 
 
 def threshold_of(errors: np.ndarray, weights: np.ndarray) -> float:
@@ -25,8 +27,8 @@ def threshold_of(errors: np.ndarray, weights: np.ndarray) -> float:
 
 def fit_in_rounds(
     sample: Sample, y: np.ndarray, fit: Fit, centred: bool, rejects: bool
-) -> tuple[Result, float]:
-    """`fit` takes the rows, the targets and a threshold.
+) -> tuple[Result, Huber]:
+    """The last round's result and loss.
 
     A bounded pull still moves a wide model far. So `rejects` takes the weight from rows that a
     model which has not seen them misses by far.
@@ -39,7 +41,8 @@ def fit_in_rounds(
     for turn in range(MOST_ROUNDS):
         before, targets = fitted, y.clip(fitted - reach * threshold, fitted + reach * threshold)
         weights = np.where(far, REJECTED * sample.weights, sample.weights)
-        result = fit(sample._replace(weights=weights), targets, threshold)
+        loss = Huber.of(targets[None], threshold)
+        [result] = fit(sample._replace(weights=weights), [loss])
         coefs = np.zeros((len(result.coefs), sample.X.shape[1]))
         coefs[:, result.columns] = result.coefs[:, 0]
         fitted = sample.X @ coefs[-1] + result.intercepts[-1]
@@ -56,4 +59,4 @@ def fit_in_rounds(
         if turn == MOST_ROUNDS - 1 or (settled and not moved.any()):
             break
         threshold = better
-    return result, threshold
+    return result, loss

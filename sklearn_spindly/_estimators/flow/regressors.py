@@ -8,6 +8,8 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
 from ..._core.flow.data import Sample
+from ..._core.flow.losses import Loss
+from ..._core.flow.losses.huber import Huber
 from ..._core.flow.search import Result
 from ..._validation.inputs import check_targets
 from ..base import LinearRegressorMixin, parameters
@@ -23,8 +25,8 @@ class _Regressor(LinearRegressorMixin, cv.InterceptCV):
         values = check_targets(y, request.X.shape[0])
         self._flat_y, matrix = values.ndim == 1, values.reshape(len(values), -1)
         known = check_offset(offset, len(matrix), matrix.shape[1])
-        sample, kept = self._sample(request, values, [matrix], known, False)
-        return sample, matrix[kept], None if known is None else known[kept]
+        sample = self._sample(request, values, [matrix], known, False)
+        return sample, matrix[sample.kept], None if known is None else known[sample.kept]
 
     def _means(self, scores: np.ndarray) -> np.ndarray:
         return scores
@@ -118,15 +120,30 @@ class SpindlyRegressorCV(_Regressor):
 
     _accepts: ClassVar[dict[str, tuple]] = {"loss": REGRESSION_LOSSES, "power": (POWER,)}
 
-    def _fit_checked(self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None) -> None:
+    def _losses(
+        self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None
+    ) -> tuple[Sample, list[Loss]]:
         sample, values, known = self._targets(request, y, offset)
         offsets = [None] * values.shape[1] if known is None else known.T[..., None]
         self._fitted_loss, pairs = self.loss, zip(values.T[..., None], offsets, strict=True)
-        losses = [loss_of_values(self.loss, *pair, self.power) for pair in pairs]
+        return sample, [loss_of_values(self.loss, *pair, self.power) for pair in pairs]
+
+    def _pose(
+        self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None
+    ) -> tuple[Sample, Loss]:
+        sample, (loss, *others) = self._losses(request, y, offset)
+        if others:
+            raise ValueError(
+                "y has several targets, which SpindlyRegressorCV fits apart. For one list of "
+                "features use MultiTaskSpindlyRegressorCV, or SpindlyCoxCV for survival times."
+            )
+        return sample, self._fit_huber(sample, loss)[1] if self.loss == "huber" else loss
+
+    def _fit_checked(self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None) -> None:
+        sample, losses = self._losses(request, y, offset)
         if self.loss == "huber":
-            how = self._search_huber, self._has_intercept(), len(self._free) < self.n_features_in_
-            found = [huber.fit_in_rounds(sample, loss.targets[0], *how) for loss in losses]
-            fits = [self._attributes(result) | {"epsilon_": epsilon} for result, epsilon in found]
+            found = [self._fit_huber(sample, loss) for loss in losses]
+            fits = [self._attributes(each) | {"epsilon_": loss.threshold} for each, loss in found]
         else:
             fits = [
                 self._attributes(each) | {"epsilon_": None} for each in self._search(sample, losses)
@@ -138,8 +155,11 @@ class SpindlyRegressorCV(_Regressor):
         for name in fits[0]:
             setattr(self, name, self._in_shape_of_y([fit[name] for fit in fits]))
 
-    def _search_huber(self, sample: Sample, y: np.ndarray, threshold: float) -> Result:
-        return self._search(sample, [loss_of_values("huber", y[:, None], None, 0, threshold)])[0]
+    def _fit_huber(self, sample: Sample, loss: Loss) -> tuple[Result, Huber]:
+        searches = len(self._free) < self.n_features_in_
+        return huber.fit_in_rounds(
+            sample, loss.targets[0], self._search, self._has_intercept(), searches
+        )
 
     def _means(self, scores: np.ndarray) -> np.ndarray:
         if self._fitted_loss not in LOG_LINK:
@@ -198,10 +218,14 @@ class MultiTaskSpindlyRegressorCV(_Regressor):
 
     independent_targets: ClassVar[bool] = False
 
-    def _fit_checked(self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None) -> None:
+    def _pose(
+        self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None
+    ) -> tuple[Sample, Loss]:
         sample, values, known = self._targets(request, y, offset)
-        result = self._search(sample, [loss_of_values("squared_error", values, known, 0)])[0]
-        self.__dict__.update(self._attributes(result))
+        return sample, loss_of_values("squared_error", values, known, 0)
+
+    def _fit_checked(self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None) -> None:
+        super()._fit_checked(request, y, offset)
         self._set_weights(self.coef_, self.intercept_)
 
     def _error_name(self) -> str:

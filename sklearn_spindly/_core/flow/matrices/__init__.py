@@ -28,6 +28,14 @@ class Divisible(Struct):
         """About how many numbers a product reads."""
         raise NotImplementedError
 
+    def take_columns(self, chosen: np.ndarray) -> np.ndarray:
+        """[place, row], with the rows padded to whole vectors. For Python only."""
+        raise NotImplementedError
+
+    def rough_products(self, vectors: np.ndarray) -> np.ndarray:
+        """[column, vector], for many vectors, to the accuracy of float32. For Python only."""
+        raise NotImplementedError
+
     def for_one_thread(self) -> Self:
         """The same matrix, with scratch space of its own."""
         return self

@@ -16,6 +16,12 @@ class DenseColumns(Divisible):
     def cost(self) -> int:
         return self.data.size
 
+    def take_columns(self, chosen: np.ndarray) -> np.ndarray:
+        return self.data[-1, chosen]
+
+    def rough_products(self, vectors: np.ndarray) -> np.ndarray:
+        return self.data[-1, :, : vectors.shape[1]] @ vectors.astype(np.float32, copy=False).T
+
     def multiply_part(
         self, chosen: np.ndarray, packed: np.ndarray, out: np.ndarray, part: int, n_parts: int
     ) -> None:

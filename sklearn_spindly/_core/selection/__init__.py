@@ -1,0 +1,1 @@
+"""Short lists with a false discovery rate. docs/selection.md describes the method."""
