@@ -10,6 +10,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"  # before NumPy loads, and for the processes that we start
 
 import batch  # noqa: E402
+import chunks  # noqa: E402
 import interfaces  # noqa: E402
 import least_squares  # noqa: E402
 import outcomes  # noqa: E402
@@ -42,6 +43,8 @@ SECTIONS = {
     "shared": outcomes.shared_features,
     "selector": selection.planted,
     "selector-real": selection.real,
+    "chunks-tall": chunks.tall,
+    "chunks-wide": chunks.wide,
     "evaluator": speed.evaluator,
     "estimators": interfaces.estimators,
     "functions": interfaces.functions,

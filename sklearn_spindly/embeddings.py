@@ -19,7 +19,7 @@ class ParityExpansion(TransformerMixin, BaseEstimator):
 
     Output c multiplies the features i for which bit i of c is set, so the order is
     1, x0, x1, x0 x1, x2 and so on. On ±1 inputs every parity becomes a single feature.
-    Dense input only; an output past 8 GiB is refused.
+    Dense input only; an output past the size limit is refused.
 
     Attributes
     ----------

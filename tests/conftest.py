@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["MPLBACKEND"] = "Agg"
+os.environ["SKLEARN_SPINDLY_MEMORY_LIMIT"] = "8"
 
 # The first example of a test may compile a kernel, so nothing here may depend on time.
 settings.register_profile(

@@ -3,6 +3,8 @@
 import os
 from contextlib import suppress
 
+import dask
+import dask.array as da
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
@@ -11,7 +13,7 @@ from joblib import parallel_config
 from pandas.testing import assert_frame_equal
 from sklearn.tree import ExtraTreeRegressor
 
-from sklearn_spindly import SpindlyRegressor, SpindlyRegressorCV
+from sklearn_spindly import SpindlyClassifierCV, SpindlyRegressor, SpindlyRegressorCV
 from sklearn_spindly.datasets import make_gaussian
 from sklearn_spindly.evaluation import loss_curve
 
@@ -66,3 +68,19 @@ def test_losing_a_worker_loses_nothing(client, tmp_path):
         spread = loss_curve(ESTIMATORS, problem, **OPTIONS)
     assert marker.exists()
     assert_frame_equal(spread.to_frame(), serial.to_frame(), check_exact=True)
+
+
+def test_a_worker_killed_in_a_chunked_fit_changes_nothing(client, tmp_path):
+    def block(seed):
+        if seed == 3:
+            (tmp_path / str(n_reads := len(list(tmp_path.iterdir())))).touch()
+            if n_reads == 1:
+                os._exit(1)
+        return np.random.default_rng(seed).standard_normal((40_000, 40))
+
+    X = np.vstack([np.random.default_rng(seed).standard_normal((40_000, 40)) for seed in range(6)])
+    y = X[:, 0] > np.random.default_rng(9).logistic(size=len(X))
+    parts = [da.from_delayed(dask.delayed(block)(seed), (40_000, 40), float) for seed in range(6)]
+    model = SpindlyClassifierCV().fit(da.concatenate(parts), y)
+    assert len(list(tmp_path.iterdir())) > 3
+    np.testing.assert_allclose(model.coef_, SpindlyClassifierCV().fit(X, y).coef_, atol=1e-7)

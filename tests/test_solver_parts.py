@@ -93,7 +93,9 @@ def test_a_new_loss_and_a_new_matrix_need_no_change_to_the_solver():
     X = np.random.default_rng(0).normal(size=(N, 100))
     weights = np.full((1, N), 1 / N)
     loss = LogCosh.of(X[None, :, 3].copy()).weighted(weights, weights)
-    flow = Flow(Problem(NumPyColumns(X), loss, np.ones(100), 0, 1, False), Signed(1e-12, False))
+    flow = Flow(
+        Problem(NumPyColumns(X), loss, np.ones(100), 0, 1, False, loss), Signed(1e-12, False)
+    )
     for h in 5 * 1.3 ** np.arange(30):
         flow.advance(h, 0.1)
     assert_allclose(flow.weights[0, 0], np.arange(100) == 3, atol=1e-3)

@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from .._chunked.lazy import lazy_for_dask
 from .._core.linear import Linear
 from .._validation.inputs import check_features, check_finite
 from .._validation.params import check_param
@@ -151,6 +152,7 @@ class LinearRegressorMixin(RegressorMixin):
     def _set_weights(self, coef: np.ndarray, intercepts: np.ndarray) -> None:
         self.coef_, self.intercept_ = self._in_shape_of_y(coef), self._in_shape_of_y(intercepts)
 
+    @lazy_for_dask
     def predict(self, X: Any) -> np.ndarray:
         """Predict the targets.
 

@@ -7,6 +7,7 @@ from scipy import special
 from sklearn.base import ClassifierMixin
 from sklearn.utils import column_or_1d
 
+from .._chunked.lazy import lazy_for_dask
 from .._validation.inputs import InputError, check_length, require_target
 from .._validation.params import NON_NEGATIVE, check_param
 
@@ -89,6 +90,7 @@ class LinearClassifierMixin(ClassifierMixin):
             factors = np.array([self.class_weight.get(label, 1) for label in labels], float)
         return factors[codes] if weights is None else factors[codes] * weights
 
+    @lazy_for_dask
     def decision_function(self, X: Any) -> np.ndarray:
         """Compute the scores: log odds for two classes, softmax inputs for more.
 
@@ -104,6 +106,7 @@ class LinearClassifierMixin(ClassifierMixin):
         """
         return self._decision_function(self._scores(X))
 
+    @lazy_for_dask
     def predict(self, X: Any) -> np.ndarray:
         """Predict the most probable labels.
 
@@ -119,6 +122,7 @@ class LinearClassifierMixin(ClassifierMixin):
         """
         return self._predict(self._scores(X))
 
+    @lazy_for_dask
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Compute the logarithms of the class probabilities.
 
@@ -134,6 +138,7 @@ class LinearClassifierMixin(ClassifierMixin):
         """
         return self._predict_log_proba(self._scores(X))
 
+    @lazy_for_dask
     def predict_proba(self, X: Any) -> np.ndarray:
         """Compute the class probabilities.
 

@@ -10,6 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from .._core.memory import LARGEST
 from .._core.rows import MALFORMED, SOUND, as_rows, find_defect
+from .._core.shards import Shards
 from .frames import check_same_labels, other_labels, refuse_dates
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
@@ -185,11 +186,13 @@ def check_magnitude(values: np.ndarray, name: str) -> None:
 
 def drop_weightless(X: Any, weights: np.ndarray | None) -> tuple[Any, np.ndarray, np.ndarray]:
     """X without its rows of weight zero, the weights of the others, and a mask of those."""
-    check_finite(X)
     weights = np.ones(X.shape[0]) if weights is None else weights
     kept = weights > 0
     if not kept.any():
         raise ValueError("Every row has weight zero, so there is nothing to fit.")
+    if isinstance(X, Shards):  # its first pass has checked the values
+        return X if kept.all() else X.keeping(kept), weights[kept], kept
+    check_finite(X)
     if not kept.all():
         X = X[kept]
     check_magnitude(X.data if sparse.issparse(X) else X, "X")

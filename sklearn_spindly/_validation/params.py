@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-MEMORY_LIMIT = 8 * 2**30
+from .._core.memory import LIMIT_VARIABLE, memory_limit
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,11 @@ def check_param(name: str, value: Any, *accepted: Any) -> None:
 def check_memory(what: str, *shape: int) -> None:
     """Refuse, before anything is allocated, a float64 array that is past the size limit."""
     size = 8 * math.prod(int(length) for length in shape)
-    if size > MEMORY_LIMIT:
+    if size > (limit := memory_limit()):
         raise ValueError(
             f"{what} ({' x '.join(map(str, shape))}) would take {size / 2**30:,.1f} GiB; "
-            f"the limit is {MEMORY_LIMIT // 2**30} GiB."
+            f"the limit is {limit / 2**30:.3g} GiB. Ask for less, or set the environment variable "
+            f"{LIMIT_VARIABLE} to more GiB if the machine has them."
         )
 
 

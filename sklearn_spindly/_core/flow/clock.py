@@ -32,7 +32,7 @@ class Clock:
 
     def _nats_per_loss(self) -> float:
         """How fast the log-likelihood of all rows rises as the loss falls."""
-        surprise, loss = self.flow.problem.loss.surprise, float(self.flow.losses[-1]) + 1e-30
+        surprise, loss = self.flow.problem.likelihood.surprise, float(self.flow.losses[-1]) + 1e-30
         return self.n_rows * (surprise(1.01 * loss) - surprise(loss)) / (0.01 * loss)
 
     def __iter__(self) -> Iterator[float]:
@@ -43,7 +43,7 @@ class Clock:
         while time < LONGEST * first and idle < IDLE_STEPS:
             yield h
             before, loss, nats = loss, sum(flow.losses.tolist()), self._nats_per_loss()
-            if loss <= flow.problem.loss.converged_at * start:
+            if loss <= flow.problem.likelihood.converged_at * start:
                 return
             # Each weight overfits by about half a nat.
             usual = min(

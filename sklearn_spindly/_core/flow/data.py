@@ -1,14 +1,17 @@
 """From the user's rows to problems in standard units."""
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from ..rows import Matrix
-from . import gram, influence
+from ..shards import Source
+from . import gram, influence, reweighted
 from .losses import GHOST, UNCHANGED, Loss, Units
 from .scaling import Scaling
+from .sharded import row_table
 from .splits import Folds, Splits
 from .statistics import measure_columns
 from .tables import RowTable, Table
@@ -18,7 +21,7 @@ from .tuning import ROW_SHARE, TARGET_SHARE
 class Sample(NamedTuple):
     """Rows of positive weight."""
 
-    X: Matrix
+    X: Source
     weights: np.ndarray
     originals: np.ndarray  # for each row, the first of which it is a copy
     splits: Splits
@@ -74,9 +77,9 @@ def prepare(sample: Sample, losses: Sequence[Loss], design: Design) -> Iterator[
             Folds(splits, shares, cut, originals),
         )
         scaled = [losses[place].standardised(shares, design.fit_intercept) for place in places]
-        table = tabulate(X, scaling, folds, [loss for loss, _ in scaled], design.n_threads)
-        for index, (place, units) in enumerate(zip(places, scaled, strict=True)):
-            yield place, Target(table, index, scaling, folds, *units)
+        tables = tabulate(X, scaling, folds, [loss for loss, _ in scaled], design.n_threads)
+        for place, table, units in zip(places, tables, scaled, strict=True):
+            yield place, Target(*table, scaling, folds, *units)
 
 
 def whole_target(X: Matrix, weights: np.ndarray, loss: Loss, design: Design) -> Target:
@@ -91,13 +94,25 @@ def whole_target(X: Matrix, weights: np.ndarray, loss: Loss, design: Design) -> 
     units = loss.standardised(shares, design.fit_intercept)
     if not design.standardize:
         scaling.factors[:], units = 1.0, (loss, UNCHANGED)
-    return Target(
-        tabulate(X, scaling, folds, units[:1], design.n_threads), 0, scaling, folds, *units
-    )
+    [table] = tabulate(X, scaling, folds, units[:1], design.n_threads)
+    return Target(*table, scaling, folds, *units)
 
 
 def tabulate(
-    X: Matrix, scaling: Scaling, folds: Folds, losses: Sequence[Loss], n_threads: int
-) -> Table:
-    tall = losses[0].is_least_squares and gram.pays(scaling, X.shape[0])
-    return (gram.GramTable if tall else RowTable)(X, scaling, folds, losses, n_threads)
+    X: Source, scaling: Scaling, folds: Folds, losses: Sequence[Loss], n_threads: int
+) -> Iterator[tuple[Table, int]]:
+    """For each loss, the cheapest table and the loss's place in it."""
+    least_squares = losses[0].is_least_squares
+    if not least_squares and reweighted.pays(scaling, folds, losses[0]):
+        return (
+            (reweighted.ReweightedTable(X, scaling, folds, [each], n_threads), 0) for each in losses
+        )
+    make = gram.GramTable if least_squares and gram.pays(scaling, X.shape[0]) else row_table
+    return zip(repeat(make(X, scaling, folds, losses, n_threads)), range(len(losses)))
+
+
+def rows_of(X: Source, target: Target) -> Table:
+    """A table whose matrix is the rows themselves."""
+    if isinstance(target.table, RowTable):
+        return target.table
+    return row_table(X, target.scaling, target.folds, [target.loss], target.table.n_threads)

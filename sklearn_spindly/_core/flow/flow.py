@@ -25,6 +25,7 @@ class Problem(NamedTuple):
     n_free: int
     n_paths: int
     orthogonal: bool  # the columns are
+    likelihood: Loss  # the loss that `loss` stands for; it says what a gain is worth
 
 
 class _RemoteMirror(Remote):
@@ -39,7 +40,7 @@ class _RemoteMirror(Remote):
 class Flow:
     def __init__(self, problem: Problem, mirror: Mirror, effort: int = MAX_NEWTON) -> None:
         self.problem, self.mirror, self._effort = problem, mirror, MAX_NEWTON
-        matrix, loss, variances, n_free, n_paths, _ = problem
+        matrix, loss, variances, n_free, n_paths, *_ = problem
         (n_outputs, n), d = loss.targets.shape, len(variances)
         n_vectors, self._every = n_paths * n_outputs, np.arange(d, dtype=np.uint32)
         columns, rows = zeros(3, n_vectors, d), zeros(3, n_vectors, n)
@@ -180,7 +181,7 @@ class Flow:
             return 1 / (a + 1)
         curvature, drop = (
             work.totals[CURVATURE, -1] + 1e-12,
-            self.problem.loss.first_progress * loss,
+            self.problem.likelihood.first_progress * loss,
         )
         weight = min(drop / top, 0.5 * top / work.variances[fastest]) / max(curvature, 0.25)
         return float(min(drop / (a * np.sum(pull**2)), math.asinh(weight / a) / top))

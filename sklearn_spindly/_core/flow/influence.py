@@ -1,12 +1,13 @@
 """Rows that would count for too much: copies of another row, and rows of outlandish size."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from ..jit import Kernel, to_bits
 from ..memory import zeros
-from ..rows import Rows, as_rows
+from ..rows import Matrix, Rows, as_rows
+from ..shards import Source, map_rows, surveyed
 from .statistics import ColumnStatistics, dense_rows, measure_columns
 from .tuning import BY_CHANCE, ORDINARY
 
@@ -25,16 +26,22 @@ def _hash_rows(X: Rows, out: np.ndarray) -> None:
         out[i] = total
 
 
-def originals(X: Any, y: np.ndarray) -> np.ndarray:
+def hash_rows(X: Matrix) -> np.ndarray:
+    (rows, kind), hashes = as_rows(X), np.empty(X.shape[0], np.uint64)
+    _hash_rows(kind, rows, hashes)
+    return hashes
+
+
+def originals(X: Source, y: np.ndarray) -> np.ndarray:
     """For each row, the first of which it is a copy, or else itself.
 
     Equal rows of a few categories are separate observations, and so are any whose targets differ.
     """
-    n, (rows, kind) = X.shape[0], as_rows(X)
-    hashes, own = np.empty(n, np.uint64), np.arange(n)
+    own = np.arange(n := X.shape[0])
     if np.diff(np.sort(y.reshape(n, -1)[:, 0])).all():
         return own
-    _hash_rows(kind, rows, hashes)
+    if (hashes := surveyed(X, hash_rows)) is None:
+        hashes = map_rows(X, hash_rows)
     if np.diff(np.sort(hashes)).all() or _expected_equals(X) > BY_CHANCE:
         return own
     _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
@@ -43,10 +50,10 @@ def originals(X: Any, y: np.ndarray) -> np.ndarray:
     return np.where(disagree[groups], own, first)
 
 
-def _expected_equals(X: Any) -> float:
+def _expected_equals(X: Source) -> float:
     """How many rows would equal a given one if the columns were independent."""
-    left, right = np.random.default_rng(0).integers(X.shape[0], size=(2, N_PAIRS))
-    differ = np.asarray((X[left] != X[right]).sum(axis=0)).ravel()
+    rows = X[np.random.default_rng(0).integers(X.shape[0], size=2 * N_PAIRS)]
+    differ = np.asarray((rows[:N_PAIRS] != rows[N_PAIRS:]).sum(axis=0)).ravel()
     return X.shape[0] * float(np.exp(np.log1p(-differ / (N_PAIRS + 1)).sum()))
 
 
@@ -63,19 +70,27 @@ def _distances(
         out[i] = total
 
 
-def restraint(X: Any, mass: np.ndarray, columns: ColumnStatistics, share: float) -> np.ndarray:
+def restraint(X: Source, mass: np.ndarray, columns: ColumnStatistics, share: float) -> np.ndarray:
     """Factors on the rows' weights that hold each one's squared size to this share of the rest's.
 
     A row's size is the median over its columns, so a spike in a few of them does not count.
     """
     factors, n = np.ones(len(mass)), mass.sum()
     limit = max(share * n, ORDINARY)
-    suspects = _mean_squares(X, columns) > min(limit, n) / 2
+    varies = columns.variances > 1e-300
+    precisions = varies / np.where(varies, columns.variances, 1.0) / max(varies.sum(), 1)
+    farthest = np.maximum(columns.high - columns.means, columns.means - columns.low)
+    if farthest**2 @ precisions <= min(limit, n) / 2:  # which saves a pass
+        return factors
+    of_zero = np.where(columns.counts < len(mass), precisions * columns.means**2, 0.0)
+    sizes = map_rows(X, partial(_mean_squares, columns.means, precisions, of_zero))
+    suspects = sizes > min(limit, n) / 2
     if not suspects.any() or mass[~suspects].sum() < ORDINARY:
         return factors
     rest = measure_columns(X, mass * ~suspects)
-    for i in np.flatnonzero(suspects):
-        row = dense_rows(X, [i])[0]
+    taken = X[np.flatnonzero(suspects)]
+    for place, i in enumerate(np.flatnonzero(suspects)):
+        row = dense_rows(taken, np.array([place]))[0]
         counted = (rest.variances > 0) & (row != 0)
         if counted.any():
             sizes = np.abs(row - rest.means)[counted] / np.sqrt(rest.variances[counted])
@@ -91,10 +106,10 @@ def target_restraint(values: np.ndarray, mass: np.ndarray, share: float) -> np.n
     )
 
 
-def _mean_squares(X: Any, columns: ColumnStatistics) -> np.ndarray:
+def _mean_squares(
+    means: np.ndarray, precisions: np.ndarray, of_zero: np.ndarray, X: Matrix
+) -> np.ndarray:
     """Of each row's standardised values."""
-    varies, (rows, kind), out = columns.variances > 1e-300, as_rows(X), zeros(X.shape[0])
-    precisions = varies / np.where(varies, columns.variances, 1.0)
-    of_zero = np.where(columns.counts < len(out), precisions * columns.means**2, 0.0)
-    _distances(kind, rows, columns.means, precisions, of_zero, out)
-    return (out + of_zero.sum()) / max(varies.sum(), 1)
+    (rows, kind), out = as_rows(X), zeros(X.shape[0])
+    _distances(kind, rows, means, precisions, of_zero, out)
+    return out + of_zero.sum()

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
+from .matrices import Stored
 from .matrices.dense import DenseColumns
-from .tuning import CHEAP, NARROW, WIDEST_ROTATION
+from .tuning import AT_HAND, CHEAP, NARROW, WIDEST_ROTATION
 
 BLOCK = 1024  # columns or rows converted to float64 at a time
 
@@ -23,25 +24,59 @@ class Rotation(NamedTuple):
     orthogonal: bool
 
 
-def rotate(data: np.ndarray, n_free: int, shares: np.ndarray) -> Rotation | None:
+def rotate(matrix: DenseColumns, n_rows: int, n_free: int, shares: np.ndarray) -> Rotation | None:
     """None if it would not pay. `shares` weigh the rows of the last of the matrices."""
-    columns = data[-1, n_free:]
+    data, columns = matrix.data, matrix.data[-1, n_free:]
     (d, n), smaller = columns.shape, min(columns.shape)
+    if len(data) == 1 and n < d:
+        shape = min(n_rows, n), data.shape[1]
+        return rotate_wide(matrix, lambda rows: data[0, :, rows], shape, n_free, shares)
     if not d or smaller > WIDEST_ROTATION:
         return None
-    if len(data) == 1 and n < d:
-        pays = smaller * columns.size <= CHEAP or _is_collinear(columns.T)
-        return _by_rows(data[0], n_free, shares) if pays else None
-    pays = d <= NARROW or (smaller * columns.size <= CHEAP and _is_collinear(columns))
+    pays = d <= NARROW or (
+        smaller * columns.size <= CHEAP and _is_collinear(columns[_sample(d)], d)
+    )
     return _by_columns(data, n_free, shares) if pays else None
 
 
-def _is_collinear(vectors: np.ndarray) -> bool:
+def rotate_wide(
+    matrix: Stored,
+    take_rows: Callable[[np.ndarray], np.ndarray],
+    shape: tuple[int, int],
+    n_free: int,
+    shares: np.ndarray,
+) -> Rotation | None:
+    """The new columns are a pivoted Cholesky factor of the rows' dot products."""
+    n, d = len(shares), shape[1] - n_free
+    cheap = n * n * d <= CHEAP
+    if not n < d or n > WIDEST_ROTATION:
+        return None
+    if not (cheap or _is_collinear(take_rows(_sample(shape[0]))[:, n_free:], shape[0])):
+        return None
+    width = BLOCK if cheap else max(int(AT_HAND * d), BLOCK)
+    spans = [slice(j, j + width) for j in range(n_free, shape[1], width)]
+    # float32 is thrice as fast, and enough for many rows
+    dtype, rounding = (float, 1e-13) if cheap else (np.float32, 1e-6)
+    blocks = (matrix.take_columns(span).astype(dtype, copy=False) for span in spans)
+    dots = sum((block.T @ block for block in blocks), np.zeros((n, n)))
+    upper, order, rank, _ = linalg.lapack.dpstrf(dots, tol=rounding * dots.diagonal().max())
+    upper, rotated = np.triu(upper[:rank]), np.zeros((1, n_free + rank, n), np.float32)
+    rotated[0, :n_free] = matrix.take_columns(slice(n_free))
+    rotated[0, n_free:] = upper.take(np.argsort(order), axis=1)
+    expand = partial(_combine_rows, matrix, n, upper[:, :rank], order[:rank] - 1, n_free)
+    return Rotation(DenseColumns(rotated), rotated[0] ** 2 @ shares, expand, False)
+
+
+def _sample(length: int) -> np.ndarray:
+    return np.arange(0, length, max(length // 64, 1))
+
+
+def _is_collinear(sample: np.ndarray, n_vectors: int) -> bool:
     """Whether a sample's dot products are those of a set with under half as many dimensions."""
-    sample = vectors[:: max(len(vectors) // 64, 1)].astype(float)
+    sample = sample.astype(float)
     dots = sample @ sample.T
     own = dots.diagonal()
-    return own.mean() ** 2 < (np.sum(dots**2) - own @ own) / dots.size * len(vectors) / 2
+    return own.mean() ** 2 < (np.sum(dots**2) - own @ own) / dots.size * n_vectors / 2
 
 
 def _by_columns(data: np.ndarray, n_free: int, shares: np.ndarray) -> Rotation:
@@ -58,31 +93,12 @@ def _turn_back(vectors: np.ndarray, n_free: int, weights: np.ndarray) -> np.ndar
     return np.concatenate([weights[..., :n_free], weights[..., n_free:] @ vectors.T], axis=-1)
 
 
-def _by_rows(data: np.ndarray, n_free: int, shares: np.ndarray) -> Rotation:
-    """The new columns are a pivoted Cholesky factor of the rows' dot products."""
-    columns, n = data[n_free:], data.shape[1]
-    if n * columns.size <= CHEAP:
-        blocks = (columns[j : j + BLOCK].astype(float) for j in range(0, len(columns), BLOCK))
-        dots, rounding = sum((block.T @ block for block in blocks), np.zeros((n, n))), 1e-13
-    else:  # float32 is thrice as fast, and enough for many rows
-        dots, rounding = columns.T @ columns, 1e-6
-    upper, order, rank, _ = linalg.lapack.dpstrf(dots, tol=rounding * dots.diagonal().max())
-    upper, rotated = np.triu(upper[:rank]), np.zeros((1, n_free + rank, n), np.float32)
-    rotated[0, :n_free], rotated[0, n_free:] = data[:n_free], upper.take(np.argsort(order), axis=1)
-    expand = partial(_combine_rows, columns, upper[:, :rank], order[:rank] - 1, n_free)
-    return Rotation(DenseColumns(rotated), rotated[0] ** 2 @ shares, expand, False)
-
-
 def _combine_rows(
-    columns: np.ndarray, upper: np.ndarray, pivots: np.ndarray, n_free: int, weights: np.ndarray
+    matrix: Stored, n: int, upper: np.ndarray, pivots: np.ndarray, n_free: int, weights: np.ndarray
 ) -> np.ndarray:
     flat = weights.reshape(-1, weights.shape[-1])
-    duals, wide = (
-        np.zeros((len(flat), columns.shape[1])),
-        np.empty((len(flat), n_free + len(columns))),
-    )
+    duals = np.zeros((len(flat), n))
     duals[:, pivots] = linalg.solve_triangular(upper, flat[:, n_free:].T, check_finite=False).T
+    wide = matrix.products(duals).T
     wide[:, :n_free] = flat[:, :n_free]
-    for j in range(0, len(columns), BLOCK):
-        wide[:, n_free + j :][:, :BLOCK] = duals @ columns[j : j + BLOCK].T
     return wide.reshape(*weights.shape[:-1], -1)

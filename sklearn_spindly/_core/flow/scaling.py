@@ -38,6 +38,7 @@ class Scaling:
         labels = np.arange(len(means)) if groups is None else groups
         rest = rest[np.argsort(labels[rest], kind="stable")]
         self.columns = np.concatenate([first, rest])
+        self.in_order = np.array_equal(self.columns, np.arange(len(self.columns)))
         self.means, self.factors = means[self.columns], 1 / scales[self.columns]
         self.counts, self.fit_intercept = statistics.counts[self.columns], int(fit_intercept)
         self.n_free = self.fit_intercept + len(first)

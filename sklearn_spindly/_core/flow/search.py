@@ -1,6 +1,6 @@
 """Choosing the start and the stopping time by cross-validation."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from .mirrors import Mirror
 from .mirrors.grouped import Grouped
 from .mirrors.positive import Positive
 from .mirrors.signed import Signed
+from .tables import Run
 from .trace import Trace, trace
 from .tuning import (
     CLEARLY,
@@ -26,7 +27,6 @@ from .tuning import (
 )
 
 SMALLEST_START = 1e-100
-Run = Callable[[Iterable[Callable[[], Trace]]], list[Trace]]
 
 
 class Options(NamedTuple):
@@ -71,7 +71,15 @@ def mirror_for(target: Target, options: Options, init_scale: float) -> Mirror:
 
 
 def search(target: Target, options: Options, run: Run) -> Result:
-    """`run` calls some functions, perhaps in parallel."""
+    while True:
+        result, weights = _search_once(target, options, partial(target.table.side_by_side, run))
+        if (table := target.table.refined(weights)) is None:
+            return result
+        target = target._replace(table=table)
+
+
+def _search_once(target: Target, options: Options, run: Run) -> tuple[Result, np.ndarray]:
+    """Also returns the model's weights in standard units."""
     traces, scaling = _traces(target, options, run), target.scaling
     n_groups = len(scaling.group_starts)
     longest = n_groups if options.max_groups is None else min(options.max_groups, n_groups)
@@ -105,7 +113,7 @@ def search(target: Target, options: Options, run: Run) -> Result:
         traces[chosen].best,
         np.moveaxis(scaling.in_user_units(traces[chosen].path, target.units)[0], 0, -1),
         lengths,
-    )
+    ), weights[-1]
 
 
 def _trace(target: Target, options: Options, init_scale: float, to_the_end: bool) -> Trace:

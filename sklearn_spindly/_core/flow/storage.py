@@ -8,11 +8,10 @@ from scipy import sparse
 
 from ..jit import LANES, Kernel
 from ..memory import whole_lines, zeros
-from ..rows import CSR, Matrix, Rows, as_rows
+from ..rows import CSR, Matrix, Rows, Spread, as_rows
 from .matrices.dense import DenseColumns
 from .matrices.sparse import SparseColumns
 from .scaling import Scaling
-from .statistics import dense_rows
 from .tuning import SPARSE_BELOW
 
 
@@ -57,13 +56,13 @@ def is_sparse(scaling: Scaling, n_rows: int) -> bool:
 def store(X: Matrix, scaling: Scaling, n_threads: int) -> DenseColumns | SparseColumns:
     n, first = X.shape[0], scaling.fit_intercept
     if is_sparse(scaling, n):
-        return _store_sparse(X, scaling)
+        return store_sparse(X, scaling, scaling.counts, scaling.counts == n)
     data = np.empty((1, first + len(scaling.columns), whole_lines(n)), np.float32)
     data[0, :first, :n], data[0, :, n:] = 1, 0
     if sparse.issparse(X):
         for start in range(0, n, height := 16 * max(2**16 // X.shape[1], 1)):
-            block = standardised_rows(X, slice(start, start + height), scaling)
-            data[0, first:, start : start + len(block)] = block.T
+            block = standardised_rows(X, np.arange(start, min(start + height, n)), scaling)
+            data[0, :, start : start + len(block)] = block.T
     else:
         arrays = scaling.columns, scaling.means, scaling.factors, data[0, first:]
         parts = (np.array_split(array, n_threads) for array in arrays)
@@ -72,17 +71,52 @@ def store(X: Matrix, scaling: Scaling, n_threads: int) -> DenseColumns | SparseC
     return DenseColumns(data)
 
 
-def standardised_rows(X: Matrix, rows: slice | np.ndarray, scaling: Scaling) -> np.ndarray:
-    return (dense_rows(X, rows)[:, scaling.columns] - scaling.means) * scaling.factors
+@Kernel
+def _standardise(
+    X: Rows,
+    rows: np.ndarray,
+    roots: np.ndarray,
+    columns: np.ndarray,
+    means: np.ndarray,
+    factors: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    first, in_order = out.shape[1] - len(means), len(columns) == 0
+    for r in range(len(rows)):
+        values, into, root = X.row(rows[r]).values, out[r][first:], roots[r] if len(roots) else 1.0
+        if in_order:
+            for i in range(len(means)):
+                into[i] = (values[i] - means[i]) * factors[i] * root
+        for i in range(len(columns)):
+            into[i] = (values[np.uintp(columns[i])] - means[i]) * factors[i] * root
+        for i in range(first):
+            out[r, i] = root
 
 
-def _store_sparse(X: Matrix, scaling: Scaling) -> SparseColumns:
-    """Columns without zeros are centred outright; the others in each product."""
+def standardised_rows(
+    X: Matrix,
+    rows: np.ndarray,
+    scaling: Scaling,
+    roots: np.ndarray | None = None,
+    out: np.ndarray | None = None,
+) -> np.ndarray:
+    """[row, solver column], each times its root."""
+    given, kind = as_rows(X)
+    if sparse.issparse(X):
+        given, kind = Spread(given, zeros(X.shape[1])), (Spread, kind)
+    out = zeros(len(rows), scaling.fit_intercept + len(scaling.columns)) if out is None else out
+    columns = scaling.columns[:0] if scaling.in_order else scaling.columns
+    arrays = rows.astype(np.intp), np.empty(0) if roots is None else roots, columns
+    _standardise((kind, out.dtype), given, *arrays, scaling.means, scaling.factors, out)
+    return out
+
+
+def store_sparse(
+    X: Matrix, scaling: Scaling, counts: np.ndarray, full: np.ndarray
+) -> SparseColumns:
+    """Columns that are `full` of non-zeros are centred outright; the others in each product."""
     (n, d), first, (rows, kind) = X.shape, scaling.fit_intercept, as_rows(X)
-    counts, shifts = (
-        np.r_[[n] * first, scaling.counts].astype(np.int64),
-        scaling.means * (scaling.counts == n),
-    )
+    counts, shifts = np.r_[[n] * first, counts].astype(np.int64), scaling.means * full
     size, places = counts.sum(), np.full(d, -1)
     starts = np.r_[0, np.cumsum(counts) - counts]
     columns = CSR(np.ones(size, np.float32), np.empty(size, np.uint32), starts)

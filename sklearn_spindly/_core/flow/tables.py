@@ -1,17 +1,18 @@
 """The data as problems for the solver: its rows, or something smaller that stands for them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 
 from ..memory import padded
 from ..rows import Matrix
+from ..shards import Source
 from .flow import Flow, Problem
 from .losses import Loss
-from .matrices import Divisible
+from .matrices import Columns, Divisible, Stored
 from .matrices.dense import DenseColumns
 from .matrices.threaded import Threaded
 from .mirrors import Mirror
@@ -21,7 +22,13 @@ from .splits import Folds
 from .storage import store
 from .tuning import SMALL
 
+T = TypeVar("T")
 Expand = Callable[[np.ndarray], np.ndarray]
+
+
+class Run(Protocol):
+    def __call__(self, functions: Iterable[Callable[[], T]]) -> list[T]:
+        """Call them, perhaps in parallel."""
 
 
 class Posed(NamedTuple):
@@ -34,8 +41,9 @@ class Posed(NamedTuple):
 class Table(ABC):
     """One matrix, shared by some targets."""
 
-    matrix: Divisible
+    matrix: Stored
     shares: np.ndarray  # of the matrix's rows, on the last path
+    likelihood: Loss | None = None  # the loss that the problem's stands for, if it is another
 
     def __init__(self, scaling: Scaling, folds: Folds, n_threads: int) -> None:
         self.scaling, self.folds, self.n_threads = scaling, folds, n_threads
@@ -46,14 +54,27 @@ class Table(ABC):
     @abstractmethod
     def held_out(self, target: int, expand: Expand, flow: Flow) -> np.ndarray: ...
 
-    def by_rows(self, X: Matrix) -> Divisible:
-        """The matrix of the rows themselves."""
-        return store(X, self.scaling, self.n_threads)
+    def refined(self, weights: np.ndarray) -> "Table | None":
+        """A better table, if this one does not stand for the rows well enough at these weights."""
+        return None
+
+    def side_by_side(self, run: Run, functions: Iterable[Callable[[], T]]) -> list[T]:
+        """Call some functions that use the table."""
+        return run(functions)
 
     @cached_property
     def _rotation(self) -> Rotation | None:
-        dense = isinstance(self.matrix, DenseColumns) and self.matrix
-        return rotate(dense.data, self.scaling.n_free, self.shares) if dense else None
+        if not isinstance(self.matrix, DenseColumns):
+            return None
+        return rotate(self.matrix, len(self.folds.shares), self.scaling.n_free, self.shares)
+
+    def _in_threads(self, stored: Stored) -> Columns:
+        whole = cast(Divisible, stored)
+        return (
+            Threaded(whole, self.n_threads)
+            if self.n_threads > 1 and whole.cost() > SMALL
+            else whole
+        )
 
     def pose(self, target: int, mirror: Mirror, rotated: bool = True) -> Posed:
         """The problem may have other columns than the table, unless `rotated` is False."""
@@ -65,13 +86,9 @@ class Table(ABC):
         )
         rotation = self._rotation if rotated and mirror.is_linear else None
         stored, variances, expand, orthogonal = rotation or plain
-        matrix = (
-            Threaded(stored, self.n_threads)
-            if self.n_threads > 1 and stored.cost() > SMALL
-            else stored
-        )
-        n_free, n_paths = self.scaling.n_free, self.folds.n_folds + 1
-        problem = Problem(matrix, self.loss(target), variances, n_free, n_paths, orthogonal)
+        matrix, loss, n_paths = self._in_threads(stored), self.loss(target), self.folds.n_folds + 1
+        shape = variances, self.scaling.n_free, n_paths, orthogonal
+        problem = Problem(matrix, loss, *shape, self.likelihood or loss)
         sizes = np.full(len(variances), self.scaling.variances.mean()) if rotation else variances
         return Posed(problem, partial(self.held_out, target, expand), expand, sizes)
 
@@ -80,14 +97,14 @@ class RowTable(Table):
     """The folds are row weights."""
 
     def __init__(
-        self, X: Matrix, scaling: Scaling, folds: Folds, losses: Sequence[Loss], n_threads: int
+        self, X: Source, scaling: Scaling, folds: Folds, losses: Sequence[Loss], n_threads: int
     ) -> None:
         super().__init__(scaling, folds, n_threads)
-        self.matrix, self.shares = store(X, scaling, n_threads), padded(folds.shares)
+        self.matrix, self.shares = self._store(X), padded(folds.shares)
         self._losses, self._weights = losses, list(map(padded, folds.weights()))
 
-    def by_rows(self, X: Matrix) -> Divisible:
-        return self.matrix
+    def _store(self, X: Source) -> Stored:
+        return store(cast(Matrix, X), self.scaling, self.n_threads)
 
     def loss(self, target: int) -> Loss:
         return self._losses[target].weighted(*self._weights)

@@ -58,7 +58,7 @@ def trace(posed: Posed, folds: Folds, mirror: Mirror, init_scale: float, to_the_
     """
     flow = Flow(posed.problem, mirror, SEARCH_NEWTON)
     losses, clock = [posed.held_out(flow)], Clock(flow, init_scale, folds.n_scored, to_the_end)
-    pool, weights = Pool(folds, losses[0], posed.problem.loss), flow.weights.copy()
+    pool, weights = Pool(folds, losses[0], posed.problem.likelihood), flow.weights.copy()
     times, pooled, sizes, path = [0.0], [pool(losses[0])], [1.0], [flow.weights[-1].copy()]
     best, stale, marked, least = 0, 0, pooled[0], pool.surprise(pooled[0])
     start = training = float(folds.fold_shares @ flow.losses[:-1])

@@ -14,6 +14,12 @@ SPARSE_BELOW = 0.12  # the share of non-zeros at which sparse and dense products
 GRAM_PASSES = 5000  # multiplications for a Gram matrix, over those in a product with X
 CHEAP = 2**29  # multiplications, up to which a rotation costs less than it can save
 NARROW, WIDEST_ROTATION = 128, 2500  # dimensions that are always, and never, worth rotating
+ROWS_PER_WEIGHT = 100  # from which a loss is near enough to its quadratic expansion,
+FEWEST_REWEIGHTED = 2**19  # and rows times weights, from which that is faster
+NEAR_ENOUGH = 0.6  # a last step's mean square, over the root of the weights per row
+MOST_PASSES = 12
+AT_HAND = 1 / 8  # the share of a chunked X that one path may hold
+TILE = 2**17  # numbers of a chunk that are standardised at a time
 ALL_FROM = 0.7  # a working set of this share of the columns might as well be all of them
 
 # One step

@@ -1,18 +1,16 @@
 """Copies of X with its rows shuffled show how much evidence chance would give."""
 
 import math
-from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
+from ..flow.tables import Run
 from .features import Features, Test, cholesky
 from .ranking import Ranking
 from .tuning import BATCH, CAUTION, HEAVIER, OUT_OF_REACH
-
-Run = Callable[[Iterable[Callable[[], np.ndarray]]], list[np.ndarray]]
 
 
 class Chance(NamedTuple):

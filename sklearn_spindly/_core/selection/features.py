@@ -5,11 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from ..flow.data import Target
-from ..flow.matrices import Divisible
-from ..jit import remote
-from ..memory import padded, zeros
-from ..rows import Matrix
+from ..flow.data import Target, rows_of
+from ..shards import Source
 from .tuning import ROWS_PER_COMPONENT
 
 
@@ -48,11 +45,10 @@ class Features:
     Vectors over the rows carry the roots of the rows' weights, so their plain dot products count.
     """
 
-    def __init__(self, X: Matrix, target: Target) -> None:
+    def __init__(self, X: Source, target: Target) -> None:
         self.target, scaling = target, target.scaling
         self.roots, self.n_free = np.sqrt(target.folds.shares), scaling.n_free
-        self._matrix: Divisible = target.table.by_rows(X)
-        self._every = np.arange(len(scaling.variances), dtype=np.uint32)
+        self._matrix = rows_of(X, target).matrix
         self.bases, self.widths = self._bases()  # [direction, solver column], [feature]
         self._rough_bases = self.bases.astype(np.float32)
         self.starts = self.n_free + np.cumsum(self.widths) - self.widths
@@ -88,9 +84,7 @@ class Features:
 
     def products(self, vectors: np.ndarray) -> np.ndarray:
         """[direction, vector]"""
-        out = zeros(len(vectors), len(self._every))
-        remote(self._matrix).correlate(self._every, padded(vectors * self.roots), out)
-        return self.bases @ out.T
+        return self.bases @ self._matrix.products(vectors * self.roots)
 
     def shuffled_products(self, vectors: np.ndarray, orders: np.ndarray) -> np.ndarray:
         """[direction, vector, copy], with copies of X whose rows are shuffled."""

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import accuracy_score
 
+from ..._chunked.lazy import lazy_for_dask
+from ..._chunked.readers import computed
 from ..._core.flow.data import Sample
 from ..._core.flow.losses import Loss
 from ..base import parameters
@@ -63,6 +65,7 @@ class SpindlyClassifierCV(LinearClassifierMixin, cv.InterceptCV):
     def _error_name(self) -> str:
         return "log loss"
 
+    @lazy_for_dask
     def decision_function(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
         """Compute the scores: log odds for two classes, softmax inputs for more.
 
@@ -80,6 +83,7 @@ class SpindlyClassifierCV(LinearClassifierMixin, cv.InterceptCV):
         """
         return self._decision_function(self._scores(X, offset))
 
+    @lazy_for_dask
     def predict(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
         """Predict the most probable labels.
 
@@ -97,6 +101,7 @@ class SpindlyClassifierCV(LinearClassifierMixin, cv.InterceptCV):
         """
         return self._predict(self._scores(X, offset))
 
+    @lazy_for_dask
     def predict_log_proba(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
         """Compute the logarithms of the class probabilities.
 
@@ -114,6 +119,7 @@ class SpindlyClassifierCV(LinearClassifierMixin, cv.InterceptCV):
         """
         return self._predict_log_proba(self._scores(X, offset))
 
+    @lazy_for_dask
     def predict_proba(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
         """Compute the class probabilities.
 
@@ -150,4 +156,6 @@ class SpindlyClassifierCV(LinearClassifierMixin, cv.InterceptCV):
         float
             The accuracy.
         """
-        return accuracy_score(y, self.predict(X, offset), sample_weight=sample_weight)
+        return accuracy_score(
+            computed(y), computed(self.predict(X, offset)), sample_weight=computed(sample_weight)
+        )

@@ -6,12 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
+from ..._chunked.lazy import lazy_for_dask
+from ..._chunked.readers import computed
 from ..._core.flow.data import Sample
 from ..._core.flow.losses import Loss
 from ..._validation.inputs import check_weights
 from ..._validation.params import check_memory
 from ..base import parameters
 from . import cv
+from .inputs import scores_by_row
 from .survival import StepFunction, concordance, log_baseline_hazard
 from .targets import check_offset, check_strata, check_survival, loss_of_survival
 
@@ -87,6 +90,7 @@ class SpindlyCoxCV(cv.FlowCV):
         self : object
             The fitted estimator.
         """
+        y, offset, strata = computed(y), computed(offset), computed(strata)
         with self._all_or_nothing():
             request = self._request(X, sample_weight, offset, params)
             sample, outcomes, distinct = self._outcomes(request, y, offset, strata)
@@ -95,7 +99,9 @@ class SpindlyCoxCV(cv.FlowCV):
             self.__dict__.update(self._attributes(result))
             self.coef_, self.strata_ = self.coef_[0], None if strata is None else distinct
 
-            scores = sample.X @ self.coef_[sample.columns]
+            scores = scores_by_row(
+                sample.X, self.coef_[None, sample.columns], np.zeros((len(events), 1), int)
+            )[:, 0]
             self.intercept_ = -float(np.average(scores, weights=sample.weights))
             scores += self.intercept_ + (0 if known is None else known[:, 0])
             self.unique_times_, places = np.unique(times, return_inverse=True)
@@ -139,6 +145,7 @@ class SpindlyCoxCV(cv.FlowCV):
         sample, outcomes, _ = self._outcomes(request, y, offset, strata)
         return sample, loss_of_survival(*outcomes)
 
+    @lazy_for_dask
     def predict(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
         """Predict the risks: log hazard ratios, higher for an earlier event.
 
@@ -176,7 +183,7 @@ class SpindlyCoxCV(cv.FlowCV):
         float
             0.5 for guessing, and 1 at best.
         """
-        risks = self.predict(X, offset)
+        risks, y = computed(self.predict(X, offset)), computed(y)
         weights, n_rows = check_weights(sample_weight, len(risks)), len(risks)
         weights = np.ones(n_rows) if weights is None else weights
         return concordance(*check_survival(y, n_rows), risks, weights, check_strata(strata, n_rows))
@@ -230,7 +237,7 @@ class SpindlyCoxCV(cv.FlowCV):
     def _hazards(
         self, X: ArrayLike, offset: ArrayLike | None, strata: ArrayLike | None
     ) -> np.ndarray:
-        risks, codes = self.predict(X, offset), np.zeros(1, int)
+        risks, codes = computed(self.predict(X, offset)), np.zeros(1, int)
         if (strata is None) != (self.strata_ is None):
             raise ValueError("strata must be passed here if, and only if, they were passed to fit.")
         if self.strata_ is not None:

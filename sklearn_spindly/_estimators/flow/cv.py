@@ -12,14 +12,17 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, proces
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
+from ..._chunked.readers import computed, is_lazy
+from ..._chunked.survey import open_features
 from ..._core.flow import influence
 from ..._core.flow.data import Design, Sample, prepare
 from ..._core.flow.losses import Loss
 from ..._core.flow.search import Options, Result, search
 from ..._core.flow.tuning import STARTS
+from ..._core.shards import Source
 from ..._progress import run_in_threads
 from ..._validation.frames import column_names
-from ..._validation.inputs import check_features, check_length, check_weights, drop_weightless
+from ..._validation.inputs import check_length, check_weights, drop_weightless
 from ..._validation.params import N_JOBS, SEED, VERBOSE, Range, Seed, check_memory, check_param
 from ..base import LinearEstimator, draw_seed, fill_docstring, parameters
 from ..classification import CLASS_WEIGHT, CLASSES
@@ -118,8 +121,8 @@ _LIST_ATTRIBUTES = "list_lengths_", "list_errors_", "list_length_"
 
 
 class Request(NamedTuple):
-    X: Any
-    as_given: Any  # X, for a splitter that reads its index
+    X: Source
+    as_given: ArrayLike  # X, for a splitter that reads its index
     weights: np.ndarray | None
     params: dict  # for the splitter
 
@@ -173,14 +176,19 @@ class FlowCV(LinearEstimator):
             raise ValueError(
                 f"fit got {sorted(params)}, but cv is not a splitter that could use it."
             )
-        matrix, self._has_offset = check_features(self, X, True), offset is not None
+        matrix = open_features(self, X, True, self.verbose, effective_n_jobs(self.n_jobs or 1))
+        self._has_offset, weights = (
+            offset is not None,
+            check_weights(computed(sample_weight), matrix.shape[0]),
+        )
+        params = {name: computed(values) for name, values in params.items()}
         for name, values in params.items():
             if values is not None:
                 check_length(values, matrix.shape[0], name)
         d, names = self.n_features_in_, column_names(self)
         self._free = free_columns(self.always_include, names, d)
         self._groups = group_labels(self.feature_groups, names, d)
-        return Request(matrix, X, check_weights(sample_weight, matrix.shape[0]), params)
+        return Request(matrix, np.empty((matrix.shape[0], 0)) if is_lazy(X) else X, weights, params)
 
     def _has_intercept(self) -> bool:
         """Where the loss ignores a shift, an intercept only centres the columns."""
@@ -382,7 +390,7 @@ class InterceptCV(FlowCV):
         Parameters
         ----------
         X : array-like or sparse matrix of shape (n_samples, n_features)
-            The rows, in any units.
+            The rows, in any units. They may be a Dask array or data frame, or memory-mapped.
         y : array-like of shape (n_samples,) or, for a regressor, (n_samples, n_targets)
             The targets.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -399,5 +407,6 @@ class InterceptCV(FlowCV):
             The fitted estimator.
         """
         with self._all_or_nothing():
-            self._fit_checked(self._request(X, sample_weight, offset, params), y, offset)
+            request = self._request(X, sample_weight, offset, params)
+            self._fit_checked(request, computed(y), computed(offset))
         return self

@@ -8,6 +8,7 @@ from ..._core.flow.data import Sample
 from ..._core.flow.losses import Loss
 from ..._core.flow.losses.huber import Huber
 from ..._core.flow.search import Result
+from .inputs import scores_by_row
 
 EFFICIENT = 1.345 * 1.4826  # median absolute errors; as good as 95% of the rows would be, if normal
 FAR = 3.0  # thresholds; a target further out pulls the same, and only blurs the held-out loss
@@ -35,6 +36,8 @@ def fit_in_rounds(
     """
     median = np.quantile(y, 0.5, weights=sample.weights, method="inverted_cdf")
     fitted, held_out = np.full(len(y), median * centred), sample.splits.held_out
+    models = np.full((len(y), 2), -1)  # the fit on all rows, and one that has not seen the row
+    models[held_out.indices, 1] = np.arange(held_out.shape[0]).repeat(np.diff(held_out.indptr))
     threshold = threshold_of(y - fitted, sample.weights)
     exact = EXACT * threshold
     far, reach = np.zeros(len(y), bool), np.full(len(y), FAR)
@@ -45,11 +48,7 @@ def fit_in_rounds(
         [result] = fit(sample._replace(weights=weights), [loss])
         coefs = np.zeros((len(result.coefs), sample.X.shape[1]))
         coefs[:, result.columns] = result.coefs[:, 0]
-        fitted = sample.X @ coefs[-1] + result.intercepts[-1]
-        unseen = fitted.copy()
-        for fold in range(held_out.shape[0]):
-            rows = held_out.indices[held_out.indptr[fold] : held_out.indptr[fold + 1]]
-            unseen[rows] = sample.X[rows] @ coefs[fold] + result.intercepts[fold]
+        fitted, unseen = (scores_by_row(sample.X, coefs, models) + result.intercepts[models, 0]).T
         better = max(threshold_of(y - unseen, sample.weights), threshold / 100)
         # Far rows that are predicted from one another are a group of their own, and no errors.
         moved = (y != targets) & ((unseen - before) * np.sign(y - before) > reach * threshold / 2)

@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
+from ..._chunked.lazy import lazy_for_dask
+from ..._chunked.readers import computed
 from ..._core.flow.data import Sample
 from ..._core.flow.losses import Loss
 from ..._core.flow.losses.huber import Huber
@@ -31,6 +33,7 @@ class _Regressor(LinearRegressorMixin, cv.InterceptCV):
     def _means(self, scores: np.ndarray) -> np.ndarray:
         return scores
 
+    @lazy_for_dask
     def predict(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
         """Predict the means of the targets.
 
@@ -68,7 +71,9 @@ class _Regressor(LinearRegressorMixin, cv.InterceptCV):
         float
             1 at best, and 0 for predicting the mean.
         """
-        return r2_score(y, self.predict(X, offset), sample_weight=sample_weight)
+        return r2_score(
+            computed(y), computed(self.predict(X, offset)), sample_weight=computed(sample_weight)
+        )
 
 
 @cv.document

@@ -13,6 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
+from ..._chunked.readers import computed
 from ..._core.flow.data import Sample, prepare
 from ..._core.flow.losses import Loss
 from ..._core.flow.splits import Splits
@@ -126,6 +127,8 @@ class SpindlySelector(SelectorMixin, MetaEstimatorMixin, Estimator):
                 "estimator must be one of the cross-validated estimators, such as "
                 f"SpindlyClassifierCV() or SpindlyCoxCV(); got {self.estimator!r}."
             )
+        y = computed(y)
+        sample_weight, offset, strata = map(computed, (sample_weight, offset, strata))
         model = clone(SpindlyRegressorCV() if self.estimator is None else self.estimator)
         sample, loss = model._problem(X, y, sample_weight, offset, strata)
         if (copies := sample.originals != np.arange(len(sample.originals))).any():

@@ -8,7 +8,10 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from tqdm import tqdm
 
+from ..._chunked.readers import computed, is_lazy
+from ..._chunked.survey import open_features
 from ..._core.online.learner import NO_WEIGHTS, Diverged, NonFiniteInput, OutOfRange
+from ..._core.shards import Shards
 from ..._validation.inputs import check_features, check_finite, check_weights
 from ..base import draw_seed
 from ..scaling import warn_if_badly_scaled
@@ -63,15 +66,25 @@ class OnlineEstimator(OnlineModel):
         with self._all_or_nothing():
             self._check_params()
             first = not (self.warm_start and self.__sklearn_is_fitted__())
-            X = check_features(self, X, first)
-            weights = check_weights(sample_weight, X.shape[0])
+            X = (
+                open_features(self, X, first, False)
+                if is_lazy(X)
+                else check_features(self, X, first)
+            )
+            y, weights = computed(y), check_weights(computed(sample_weight), X.shape[0])
             y, weights = self._encode(y, X.shape[0], weights, first)
             order, weights = _rows_with_weight(X, weights)
             if not len(order):
                 raise ValueError("Every row has weight zero, so there is nothing to fit.")
             seed = draw_seed(self.random_state)
-            self._prepare((self._n_outputs(y), X.shape[1]), type(X) is np.ndarray, first, seed)
-            self._run_epochs(X, y, order, weights, seed)
+            if isinstance(X, Shards):
+                self._prepare(
+                    (self._n_outputs(y), X.shape[1]), X.n_stored == math.prod(X.shape), first, seed
+                )
+                self._stream_epochs(X, y, weights, seed)
+            else:
+                self._prepare((self._n_outputs(y), X.shape[1]), type(X) is np.ndarray, first, seed)
+                self._run_epochs(X, y, order, weights, seed)
         return self
 
     def _run_epochs(
@@ -109,12 +122,48 @@ class OnlineEstimator(OnlineModel):
         self.__dict__["loss_curve_"] = curve
         if learner.step.treats_columns_alike:
             warn_if_badly_scaled(self, X, unshuffled)
-        if self.tol is not None and self.max_iter > 1 and not learner.step.heads["stopped"].all():
+        self._warn_unless(learner.step.heads["stopped"].all())
+
+    def _stream_epochs(self, X: Shards, y: np.ndarray, weights: np.ndarray, seed: int) -> None:
+        """One chunk at a time. Without held-out rows, a step that can overfit gets one epoch."""
+        if self.early_stopping != "auto" and self.early_stopping:
+            raise ValueError('early_stopping=True needs X in memory. Use "auto" for a Dask X.')
+        step, rng, starts = (
+            self._learner.step,
+            np.random.default_rng(seed),
+            np.r_[0, X.sizes.cumsum()],
+        )
+        once = self.early_stopping and self.tol is not None and step.overfits(len(y))
+        arrange = rng.permutation if self.shuffle else np.asarray
+        curve: list[float] = []
+        for _ in tqdm(range(self.max_iter), unit="epoch", disable=not self.verbose):
+            before = np.array([step.heads["seen_loss"].mean(), step.tallies["seen_weight"][0]])
+            for number in arrange(np.flatnonzero(X.sizes)):
+                rows, chunk = slice(starts[number], starts[number + 1]), X.chunk(number)
+                order, own = _rows_with_weight(chunk, weights[rows] if len(weights) else None)
+                self._learn_batch(chunk, y[rows], arrange(order), own)
+            loss, weight = [step.heads["seen_loss"].mean(), step.tallies["seen_weight"][0]] - before
+            curve.append(float(loss / max(weight, 1e-300)))
+            roots, patience = np.sqrt(curve), self.n_iter_no_change
+            stalled = (
+                self.tol is not None
+                and len(curve) > patience
+                and roots[-patience:].min() >= roots[:-patience].min() - self.tol * roots[0]
+            )
+            if stopped := once or stalled:
+                break
+        self.__dict__["loss_curve_"], step.tallies["epoch"] = curve, len(curve)
+        if step.treats_columns_alike:
+            warn_if_badly_scaled(self, chunk, order)
+        self._warn_unless(stopped)
+
+    def _warn_unless(self, stopped: object) -> None:
+        if self.tol is not None and self.max_iter > 1 and not stopped:
             warnings.warn(
                 f"The loss was still falling after max_iter={self.max_iter} epochs. "
                 "Raise max_iter, or set tol=None to run exactly that many.",
                 ConvergenceWarning,
-                stacklevel=3,
+                stacklevel=4,
             )
 
     def _explain_failure(self, X: Any) -> ValueError:
@@ -163,6 +212,6 @@ def _rows_with_weight(X: Any, weights: Any) -> tuple[np.ndarray, np.ndarray]:
     if weights is None:
         return np.arange(X.shape[0]), NO_WEIGHTS
     order = np.flatnonzero(weights)
-    if len(order) < len(weights):
+    if len(order) < len(weights) and not isinstance(X, Shards):
         check_finite(X)  # the loop will not come to the other rows
     return order, weights

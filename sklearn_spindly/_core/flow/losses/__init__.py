@@ -49,6 +49,7 @@ class Loss(Struct):
 
     converged_at = 1e-13  # the share of the untrained loss at which a path ends
     first_progress = 0.1  # the share that the first step aims to remove
+    is_sum_over_rows = True
     exponential = False  # in the scores, so that no small weight restrains a far-out row
     ridge_advantage = 0.0  # the log-likelihood that a smaller start must gain over the largest
 
@@ -79,6 +80,10 @@ class Loss(Struct):
 
     def starting_scores(self, n_paths: int) -> np.ndarray | float:
         return np.tile(self.offset, (n_paths, 1)) if self.offset.size else 0.0
+
+    def constant_scores(self, shares: np.ndarray) -> np.ndarray:
+        """About the best constant for each output, in standard units."""
+        return np.zeros(len(self.targets))
 
     def shared_outputs(self) -> int:
         """How many outputs use the same features: 1, or all of them."""

@@ -35,6 +35,7 @@ class Cox(Loss):
     sums: np.ndarray  # scratch [path, quantity, moment]; the last path's is for scoring
     together: np.ndarray  # [path, row]: the weights of a fold's training and held-out rows
 
+    is_sum_over_rows = False
     exponential = True
     converged_at = 1e-3
     first_progress = 5e-3  # the signal is usually weak,

@@ -17,6 +17,10 @@ class Softmax(Loss):
 
     converged_at = Logistic.converged_at
 
+    def constant_scores(self, shares: np.ndarray) -> np.ndarray:
+        logs = np.log((self.targets @ shares).clip(1e-12))
+        return logs - logs.mean()
+
     def evaluate_rows(self, scores: np.ndarray, slopes: np.ndarray, totals: np.ndarray) -> None:
         (n_classes, n), tops, sums, losses = (
             self.targets.shape,

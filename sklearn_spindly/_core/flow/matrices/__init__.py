@@ -8,7 +8,8 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from ...jit import Struct, inline
+from ...jit import Struct, inline, remote
+from ...memory import padded, zeros
 
 
 class Columns(Protocol):
@@ -21,6 +22,22 @@ class Columns(Protocol):
         """Write the chosen columns' dot products with the vectors."""
 
 
+class Stored(Columns, Protocol):
+    """A table's matrix. These methods are for Python only."""
+
+    def for_one_thread(self) -> Self:
+        """The same matrix, with scratch space of its own."""
+
+    def take_columns(self, chosen: np.ndarray | slice) -> np.ndarray:
+        """[place, row], with the rows padded to whole vectors."""
+
+    def products(self, vectors: np.ndarray) -> np.ndarray:
+        """[column, vector]: the dot products with every column."""
+
+    def rough_products(self, vectors: np.ndarray) -> np.ndarray:
+        """The same for many vectors, to the accuracy of float32."""
+
+
 class Divisible(Struct):
     """A compiled matrix, whose products come in parts that threads can share."""
 
@@ -28,16 +45,24 @@ class Divisible(Struct):
         """About how many numbers a product reads."""
         raise NotImplementedError
 
-    def take_columns(self, chosen: np.ndarray) -> np.ndarray:
-        """[place, row], with the rows padded to whole vectors. For Python only."""
+    def take_columns(self, chosen: np.ndarray | slice) -> np.ndarray:
         raise NotImplementedError
+
+    def n_columns(self) -> int:
+        raise NotImplementedError
+
+    def products(self, vectors: np.ndarray) -> np.ndarray:
+        every, out = (
+            np.arange(self.n_columns(), dtype=np.uint32),
+            zeros(len(vectors), self.n_columns()),
+        )
+        remote(self.for_one_thread()).correlate(every, padded(vectors), out)
+        return out.T
 
     def rough_products(self, vectors: np.ndarray) -> np.ndarray:
-        """[column, vector], for many vectors, to the accuracy of float32. For Python only."""
-        raise NotImplementedError
+        return self.products(vectors)
 
     def for_one_thread(self) -> Self:
-        """The same matrix, with scratch space of its own."""
         return self
 
     def multiply_part(

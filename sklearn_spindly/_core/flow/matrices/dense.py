@@ -16,7 +16,10 @@ class DenseColumns(Divisible):
     def cost(self) -> int:
         return self.data.size
 
-    def take_columns(self, chosen: np.ndarray) -> np.ndarray:
+    def n_columns(self) -> int:
+        return self.data.shape[1]
+
+    def take_columns(self, chosen: np.ndarray | slice) -> np.ndarray:
         return self.data[-1, chosen]
 
     def rough_products(self, vectors: np.ndarray) -> np.ndarray:

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from ...jit import LANES, add_lanes, gather_lanes, remote, subroutine
-from ...memory import padded, zeros
+from ...jit import LANES, add_lanes, gather_lanes, subroutine
+from ...memory import zeros
 from ...rows import CSR
 from . import Divisible, share
 
@@ -19,17 +19,12 @@ class SparseColumns(Divisible):
     def cost(self) -> int:
         return 4 * len(self.columns.data)
 
-    def take_columns(self, chosen: np.ndarray) -> np.ndarray:
+    def take_columns(self, chosen: np.ndarray | slice) -> np.ndarray:
         stored = sparse.csr_array(tuple(self.columns), (len(self.centres), len(self.lanes) - 2))
         return stored[chosen].toarray() - self.centres[chosen, None]
 
-    def rough_products(self, vectors: np.ndarray) -> np.ndarray:
-        every, out = (
-            np.arange(len(self.centres), dtype=np.uint32),
-            zeros(len(vectors), len(self.centres)),
-        )
-        remote(self.for_one_thread()).correlate(every, padded(vectors), out)
-        return out.T
+    def n_columns(self) -> int:
+        return len(self.centres)
 
     def for_one_thread(self) -> "SparseColumns":
         return self.replace(lanes=zeros(*self.lanes.shape))

@@ -1,0 +1,1 @@
+"""Input that comes in chunks of rows: Dask collections, and memory-mapped arrays."""
