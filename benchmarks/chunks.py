@@ -110,8 +110,8 @@ def _logistic(X, labels):
     models |= {
         f"dask-ml, {name}": LogisticRegression(solver=name) for name in ("lbfgs", "newton", "admm")
     }
+    y, held_out = da.from_array(labels[train], CHUNK_ROWS), X[test].compute()
     with cluster(2):
-        y, held_out = da.from_array(labels[train], CHUNK_ROWS), X[test].compute()
         for name, model in models.items():
             with warnings.catch_warnings(record=True) as caught:
                 _, elapsed, *_ = timed(partial(model.fit, X[train], y))

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Collection: TypeAlias = "dask.array.Array | dask.dataframe.DataFrame"
 T = TypeVar("T")
-FAN_IN = 4  # results that one task combines
+FAN_IN = 8  # results that one task combines
 MAPPED_CHUNK = 2**22  # numbers
 
 
@@ -79,27 +79,24 @@ class DaskReader:
     def reduce(
         self, function: Callable[..., T], jobs: Sequence[Job], combine: Callable[[T, T], T]
     ) -> T:
-        from dask import delayed
+        from dask import compute, delayed
 
         # Wrapped, so that Dask neither searches the arguments nor copies the function to each task.
         work = delayed([partial(_work, function, self.columns)], traverse=False)
-        parts = [
-            delayed(_call)(work, self.chunks[job.chunk], delayed([job], traverse=False))
-            for job in jobs
-        ]
-        while len(parts) > 1:
+        parts = [delayed(partial(_call, job))(work, self.chunks[job.chunk]) for job in jobs]
+        while len(parts) > FAN_IN:
             groups = [parts[i : i + FAN_IN] for i in range(0, len(parts), FAN_IN)]
             parts = [delayed(_fold)(combine, *group) for group in groups]
         with warnings.catch_warnings():
             # The graph holds y. Data that is scattered instead would be lost with its worker.
             warnings.filterwarnings("ignore", "Sending large graph")
-            result = parts[0].compute(optimize_graph=False)
+            result = reduce(combine, compute(*parts, optimize_graph=False))
         self._bar.update()
         return result
 
 
-def _call(work: list[Callable[[object, Job], T]], chunk: object, job: list[Job]) -> T:
-    return work[0](chunk, job[0])
+def _call(job: Job, work: list[Callable[[object, Job], T]], chunk: object) -> T:
+    return work[0](chunk, job)
 
 
 class MappedReader:

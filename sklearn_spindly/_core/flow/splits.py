@@ -23,6 +23,12 @@ class Splits(NamedTuple):
             left_out.append(_non_zeros(1 - np.bincount(train, minlength=n_rows)))
         return cls(_stacked(held_out, n_rows), _stacked(left_out, n_rows))
 
+    @classmethod
+    def holding_out(cls, tests: list[np.ndarray], n_rows: int) -> "Splits":
+        """Each fold trains on all the other rows. Its own are in rising order."""
+        counts = _stacked([(np.ones(len(rows)), rows) for rows in tests], n_rows)
+        return cls(counts, counts)
+
 
 def _non_zeros(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows = np.flatnonzero(counts)
@@ -34,7 +40,7 @@ def _stacked(folds: list[tuple[np.ndarray, np.ndarray]], n_rows: int) -> sparse.
         np.concatenate([np.empty(0, int), *(fold[i] for fold in folds)]) for i in (0, 1)
     )
     ends = np.cumsum([0, *(len(fold[0]) for fold in folds)])
-    return sparse.csr_array((counts.astype(float), rows, ends), (len(folds), n_rows))
+    return sparse.csr_array((counts.astype(float, copy=False), rows, ends), (len(folds), n_rows))
 
 
 class Folds:

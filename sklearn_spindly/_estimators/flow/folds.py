@@ -42,7 +42,7 @@ def default_splits(
         np.flatnonzero(originals == np.arange(len(originals))),
         np.random.default_rng(seed),
     )
-    n_folds, splits = min(N_FOLDS, len(distinct)), []
+    n_folds, tests = min(N_FOLDS, len(distinct)), []
     n_repeats = min(math.ceil(ENOUGH_ROWS / len(distinct)), MOST_REPEATS) if repeat else 1
     for _ in range(n_repeats):
         order = rng.permutation(distinct)
@@ -51,11 +51,11 @@ def default_splits(
             n_folds = counts[counts > 1].min(initial=n_folds)
             order = order[counts[codes[order]] > 1]  # the only row of a class is always trained on
             order = order[np.argsort(codes[order], kind="stable")]
-        fold = np.full(len(originals), -1)
+        fold = np.full(len(originals), -1, np.int8)
         fold[order] = np.arange(len(order)) % n_folds
         fold = fold[originals]
-        splits += [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(n_folds)]
-    return Splits.of(_usable(splits, codes), len(originals))
+        tests += [np.flatnonzero(fold == k) for k in range(n_folds)]
+    return Splits.holding_out([rows for rows in tests if 0 < len(rows) < len(fold)], len(fold))
 
 
 def given_splits(
