@@ -107,9 +107,7 @@ def _logistic(X, labels):
     )
     train, test = slice(400_000), slice(400_000, 600_000)
     models = {"Ours": SpindlyClassifierCV()}
-    models |= {
-        f"dask-ml, {name}": LogisticRegression(solver=name) for name in ("lbfgs", "newton", "admm")
-    }
+    models |= {f"dask-ml, {name}": LogisticRegression(solver=name) for name in ("lbfgs", "newton")}
     y, held_out = da.from_array(labels[train], CHUNK_ROWS), X[test].compute()
     with cluster(2):
         for name, model in models.items():

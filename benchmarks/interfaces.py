@@ -1,11 +1,12 @@
-"""Every estimator and function beside its nearest peer, through each way of calling it."""
+"""Every estimator beside its nearest peer, through each way of calling it."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from report import heading, row, seconds
-from scipy import linalg, sparse
+from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import (
@@ -19,10 +20,9 @@ from sklearn.linear_model import (
 from sklearn.model_selection import cross_val_score
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MaxAbsScaler, PolynomialFeatures
+from sklearn.preprocessing import MaxAbsScaler
 
 import sklearn_spindly as ours
-from sklearn_spindly import bounds, datasets, diagnostics, embeddings
 
 SIZES = {"tiny": (50, 10), "usual": (500, 200), "ten times": (2500, 400)}
 EPOCHS = {"max_iter": 10, "tol": None, "random_state": 0}
@@ -108,53 +108,11 @@ def estimators(options):
             )
 
 
-def functions(options):
-    heading("Functions", "Function", "Size", "Our ms", "Peer", "Speed")
+def path(options):
+    heading("spindly_path: speed over lasso_path", "Size", "Our ms", "Speed", "With step=0.3")
     warnings.simplefilter("ignore")
-    for size, (n, d) in SIZES.items():
-        (X, y), order = problem(n, d), 2 ** n.bit_length()
-        bits = datasets.make_parity(n.bit_length() - 2)[0]
-        for name, call, peer_name, peer in _function_cases(X, y, order, bits):
-            times = seconds(call, *[peer] * bool(peer), budget=0.1)
-            row(name, size, 1e3 * times[0], peer_name, times[1] / times[0] if peer else np.nan)
-
-
-def _function_cases(X, y, order, bits):
-    neuron, sizes = ours.GDLinearNeuron(fit_intercept=False, **EPOCHS), np.arange(order)
-    products = PolynomialFeatures(bits.shape[1], interaction_only=True)
-    return [
-        ("spindly_path", lambda: ours.spindly_path(X, y), "lasso_path", lambda: lasso_path(X, y)),
-        (
-            "spindly_path, step=0.3",
-            lambda: ours.spindly_path(X, y, step=0.3),
-            "lasso_path",
-            lambda: lasso_path(X, y),
-        ),
-        (
-            "hadamard_matrix",
-            lambda: datasets.hadamard_matrix(order),
-            "scipy's hadamard",
-            lambda: linalg.hadamard(order, float),
-        ),
-        ("make_hadamard", lambda: datasets.make_hadamard(order, variant="sign_flipped"), "–", None),
-        ("make_gaussian", lambda: datasets.make_gaussian(order), "–", None),
-        (
-            "ParityExpansion",
-            lambda: embeddings.ParityExpansion().fit_transform(bits),
-            "PolynomialFeatures",
-            lambda: products.fit_transform(bits),
-        ),
-        (
-            "svd_tail_lower_bound",
-            lambda: bounds.svd_tail_lower_bound([1, 2], X),
-            "scipy's svd",
-            lambda: linalg.svd(X, full_matrices=False),
-        ),
-        ("span_lower_bound", lambda: bounds.span_lower_bound(sizes, order), "–", None),
-        (
-            "check_rotation_invariance",
-            lambda: diagnostics.check_rotation_invariance(neuron),
-            "–",
-            None,
-        ),
-    ]
+    for n, d in SIZES.values():
+        X, y = problem(n, d)
+        calls = ours.spindly_path, partial(ours.spindly_path, step=0.3), lasso_path
+        fine, coarse, theirs = seconds(*(partial(call, X, y) for call in calls))
+        row(f"{n:,} × {d}", 1e3 * fine, theirs / fine, theirs / coarse)

@@ -47,7 +47,7 @@ SECTIONS = {
     "chunks-wide": chunks.wide,
     "evaluator": speed.evaluator,
     "estimators": interfaces.estimators,
-    "functions": interfaces.functions,
+    "path": interfaces.path,
 }
 
 if __name__ == "__main__":

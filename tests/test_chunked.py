@@ -160,7 +160,8 @@ def test_the_starts_share_their_passes():
 @pytest.mark.parametrize("shape", [(40_000, 200), (800, 10_000)])
 def test_x_is_never_held_whole(shape):
     X, y = table(shape)
-    Counted(X[:400, :100]).passes(SpindlyRegressorCV(), y[:400])  # imports and compiles
+    n, d = shape[0] // 10, shape[1] // 10
+    Counted(X[:n, :d]).passes(SpindlyRegressorCV(), y[:n])  # imports and compiles
     tracemalloc.start()
     with dask.config.set(scheduler="synchronous"):
         Counted(X).passes(SpindlyRegressorCV(init_scales=[1e-18]), y, 40)

@@ -19,6 +19,7 @@ DATED = {
     "polars": pl.DataFrame({"x": np.ones(200), "day": DAYS.date.tolist()}),
     "pyarrow": pa.table({"x": np.ones(200), "day": DAYS}),
 }
+from sklearn_spindly import SpindlyRegressorCV
 
 
 @over(ALL)
@@ -58,3 +59,9 @@ def test_the_selected_features_are_the_callers_labels(kind):
     X, y = data(kind)
     model = kind().fit(pd.DataFrame(X, columns=[900, 850, 800, 750]), y)
     assert model.selected_features_.tolist() == [850, 750, 900, 800]
+
+
+@pytest.mark.parametrize("cell", [np.nan, "north"])
+def test_missing_values_and_text_point_to_the_pipeline(cell):
+    with pytest.raises(ValueError, match=r"mixed_tables\.md"):
+        SpindlyRegressorCV().fit(pd.DataFrame({"a": [1.0, 2, 3], "b": [cell] * 3}), [1, 2, 3])

@@ -2,9 +2,9 @@
 The spindly network
 ===================
 
-A single neuron has one weight per input. The spindly network gives each input a chain of
-two edges, so that its weight is a product. Both compute the same linear functions. They
-differ in how gradient descent moves them. This is figure 1 of the spindly paper.
+A single neuron has one weight per input. A fully connected network joins every input to every
+hidden unit. The spindly network gives each input a chain of two edges to itself, so that its weight
+is a product. All three compute linear functions. They differ in how gradient descent moves them.
 """
 
 import matplotlib.pyplot as plt
@@ -14,17 +14,20 @@ from sklearn_spindly import GDLinearNeuron, SpindlyRegressor
 from sklearn_spindly.datasets import make_hadamard
 from sklearn_spindly.plot import learner_color
 
-_, (left, right) = plt.subplots(1, 2, figsize=(8, 3), layout="constrained")
-node = {"marker": "o", "markersize": 11, "markerfacecolor": "white"}
-for j, x in enumerate([-1.5, -0.5, 0.5, 1.5], start=1):
-    left.plot([x, 0], [0, 2], color=learner_color("GDLinearNeuron"), **node)
-    left.text(0.7 * x + 0.2 * np.sign(x), 0.6, f"$w_{j}$", ha="center")
-    right.plot([x, x, 0], [0, 1, 2], color=learner_color("SpindlyRegressor"), **node)
-    right.text(x + 0.16 * np.sign(x), 0.45, f"$u_{j}$", ha="center")
-    right.text(0.7 * x + 0.2 * np.sign(x), 1.3, f"$u_{j}$", ha="center")
-    for ax in (left, right):
+_, axes = plt.subplots(1, 3, figsize=(9, 2.9), layout="constrained")
+node, places = {"marker": "o", "markersize": 11, "markerfacecolor": "white"}, [-1.5, -0.5, 0.5, 1.5]
+for j, x in enumerate(places, start=1):
+    axes[0].plot([x, 0], [0, 2], color=learner_color("GDLinearNeuron"), **node)
+    axes[0].text(0.7 * x + 0.22 * np.sign(x), 0.6, f"$w_{j}$", ha="center")
+    for hidden in places:
+        axes[1].plot([x, hidden, 0], [0, 1, 2], color=learner_color("TwoLayerLinearGD"), **node)
+    axes[2].plot([x, x, 0], [0, 1, 2], color=learner_color("SpindlyRegressor"), **node)
+    axes[2].text(x + 0.2 * np.sign(x), 0.45, f"$u_{j}$", ha="center")
+    axes[2].text(0.7 * x + 0.22 * np.sign(x), 1.3, f"$u_{j}$", ha="center")
+    for ax in axes:
         ax.text(x, -0.35, f"$x_{j}$", ha="center")
-for ax, title in [(left, r"$\hat y = \sum_j w_j x_j$"), (right, r"$\hat y = \sum_j u_j^2 x_j$")]:
+for ax, title in zip(axes, ["Single neuron", "Fully connected", "Spindly"], strict=True):
+    ax.text(0.25, 2, "prediction", va="center")
     ax.set(title=title, xlim=(-2, 2), ylim=(-0.45, 2.2))
     ax.axis("off")
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Collection: TypeAlias = "dask.array.Array | dask.dataframe.DataFrame"
 T = TypeVar("T")
-FAN_IN = 8  # results that one task combines
+FAN_IN, GATHERED = 4, 8  # results that one task combines, and that may come back to the caller
 MAPPED_CHUNK = 2**22  # numbers
 
 
@@ -84,7 +84,7 @@ class DaskReader:
         # Wrapped, so that Dask neither searches the arguments nor copies the function to each task.
         work = delayed([partial(_work, function, self.columns)], traverse=False)
         parts = [delayed(partial(_call, job))(work, self.chunks[job.chunk]) for job in jobs]
-        while len(parts) > FAN_IN:
+        while len(parts) > GATHERED:
             groups = [parts[i : i + FAN_IN] for i in range(0, len(parts), FAN_IN)]
             parts = [delayed(_fold)(combine, *group) for group in groups]
         with warnings.catch_warnings():

@@ -15,6 +15,10 @@ from .frames import check_same_labels, other_labels, refuse_dates
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _CSR = (sparse.csr_array, sparse.csr_matrix)
+_PREPARE = (
+    "\nFor missing values or text columns, put a SimpleImputer and a OneHotEncoder before this "
+    'estimator. The guide\'s page "Missing values and categories" (docs/mixed_tables.md) shows how.'
+)
 
 
 class InputError(ValueError, TypeError):
@@ -73,7 +77,9 @@ def as_matrix(X: Any, min_rows: int = 1) -> Any:
             input_name="X",
         )
     except (ValueError, TypeError) as error:
-        raise InputError(f"X must be a numeric matrix without missing values: {error}") from error
+        raise InputError(
+            f"X must be a numeric matrix without missing values: {error}{_PREPARE}"
+        ) from error
     return X if sparse.issparse(X) else np.require(X, requirements=["C", "A", "E"])
 
 
@@ -106,8 +112,11 @@ def _sparse_defect(X: Any) -> int | None:
 
 def check_finite(X: Any) -> None:
     """Even under scikit-learn's assume_finite, as a NaN would silently cost its column."""
-    with np.errstate(all="ignore"), config_context(assume_finite=False):
-        assert_all_finite(X, input_name="X")
+    try:
+        with np.errstate(all="ignore"), config_context(assume_finite=False):
+            assert_all_finite(X, input_name="X")
+    except ValueError as error:
+        raise ValueError(f"{error}{_PREPARE}") from None
 
 
 def check_targets(y: Any, n_rows: int, name: str = "y") -> np.ndarray:

@@ -5,6 +5,7 @@ intercept, centring or scaling. It holds on average over the problem's targets a
 randomness, and only for the class of learners that its docstring names.
 """
 
+from ._noise import noisy_lower_bound
 from ._rank import (
     doubled_binary_lower_bound,
     power_loss_lower_bound,
@@ -42,6 +43,7 @@ __all__ = [
     "doubled_binary_lower_bound",
     "eg_upper_bound",
     "gaussian_lower_bound",
+    "noisy_lower_bound",
     "noisy_spindly_upper_bound",
     "permuted_lower_bound",
     "pnorm_upper_bound",

@@ -73,10 +73,11 @@ def loss_curve(
         How often the problem, the training rows and the estimator's seed are drawn.
     sampling : str, default="without_replacement"
         How training rows are chosen: "without_replacement", "in_order", or
-        "with_replacement", where k may exceed the number of rows.
+        "with_replacement", where k may exceed the number of rows. With `noise`, "in_order"
+        may too, and goes round the rows again.
     noise : float, default=0.0
         Standard deviation of Gaussian noise on the training labels, new each time a row is
-        drawn. The score uses the clean labels.
+        drawn. The score uses the clean labels. For "sign_flipped" the bound then allows for it.
     loss : {"squared_error", "absolute_error", "sign_error"} or callable, default="squared_error"
         A callable takes ``(y_true, y_pred)`` and returns an array of their shape. The sign
         error counts a prediction of 0 as half a mistake.
@@ -130,7 +131,8 @@ def loss_curve(
     X, Y = source.draw(first_seeds[0][0])
     n_columns, label_shape = X.shape[1], Y.shape
     del X, Y  # workers make their own, and at large d a second copy is what breaks the budget
-    requested = _checked_sizes(train_sizes, label_shape[0], n_columns, sampling)
+    repeats = sampling == "with_replacement" or (sampling == "in_order" and noise > 0)
+    requested = _checked_sizes(train_sizes, label_shape[0], n_columns, repeats)
     sizes, order = np.unique(requested, return_inverse=True)
     check_memory("The table of losses", len(estimators), len(sizes), label_shape[1], n_draws)
 
@@ -167,7 +169,7 @@ def loss_curve(
         protocol, order = replace(protocol, sizes=requested), np.arange(len(requested))
         losses, tails = _run(protocol, seeds, n_jobs, bool(verbose))
     with single_threaded():
-        bound = lower_bound(protocol, tails)
+        bound, binds = lower_bound(protocol, tails)
 
     loss_name = loss.replace("_", " ") if isinstance(loss, str) else "loss"
     curves = LossCurves()
@@ -180,7 +182,7 @@ def loss_curve(
             mean=draw_losses.mean(axis=1),
             stderr=_standard_error(draw_losses),
             lower_bound=bound[order],
-            bound_applies_to=source.binds,
+            bound_applies_to=binds,
             draw_losses=draw_losses,
             target_losses=table.mean(axis=2)[order],
             loss_name=f"Mean {loss_name} on {score_on} rows",
@@ -202,7 +204,7 @@ def _checked_estimators(estimator: Any, online: bool) -> dict[str, Any]:
 
 
 def _checked_sizes(
-    train_sizes: ArrayLike | None, n_rows: int, n_columns: int, sampling: str
+    train_sizes: ArrayLike | None, n_rows: int, n_columns: int, repeats: bool
 ) -> NDArray[np.int64]:
     if train_sizes is None:
         return np.union1d(2 ** np.arange(n_rows.bit_length()), np.arange(9) * n_rows // 8)
@@ -210,7 +212,7 @@ def _checked_sizes(
     if sizes.ndim != 1 or sizes.size == 0:
         raise ValueError(f"train_sizes must be a non-empty list of integers; got {train_sizes!r}.")
     if sizes.max() > n_rows:
-        if sampling != "with_replacement":
+        if not repeats:
             raise ValueError(
                 f"train_sizes reaches {sizes.max()}, but the problem has {n_rows} rows; "
                 'use sampling="with_replacement" to draw more.'

@@ -6,12 +6,24 @@ from numpy.typing import NDArray
 from .. import bounds
 from .._learners import Matrix
 from ._losses import squared_error
-from ._problems import SPAN
+from ._problems import LINEAR, SPAN
 from ._protocol import Protocol
 
 
-def lower_bound(protocol: Protocol, tails: list[Matrix]) -> Matrix:
-    """Return the bound at each size, NaN where none is known; `tails` are the draws' own."""
+def lower_bound(protocol: Protocol, tails: list[Matrix]) -> tuple[Matrix, str]:
+    """The bound at each size, NaN where none is known, and the learners that it binds.
+
+    `tails` are the draws' own bounds.
+    """
+    problem, clean = protocol.problem, _without_noise(protocol, tails)
+    plain = protocol.loss is squared_error and not protocol.unseen_only
+    if problem.noisy_bound is None or not (protocol.noise and plain):
+        return clean, problem.binds
+    noisy = problem.noisy_bound(protocol.sizes, protocol.label_shape[0], protocol.noise)
+    return np.maximum(clean, noisy), LINEAR
+
+
+def _without_noise(protocol: Protocol, tails: list[Matrix]) -> Matrix:
     problem, sizes, n_rows = protocol.problem, protocol.sizes, protocol.label_shape[0]
     unknown = np.full(len(sizes), np.nan)
     if protocol.loss is not squared_error and problem.labels is None:
@@ -37,7 +49,7 @@ def lower_bound(protocol: Protocol, tails: list[Matrix]) -> Matrix:
         by_distinct = total * n_rows / np.maximum(n_rows - distinct, 1)
     if protocol.sampling == "with_replacement":
         return _average_over_repeats(by_distinct, sizes)
-    return by_distinct[sizes]
+    return by_distinct[np.minimum(sizes, n_rows)]
 
 
 def _duplicates_bound(protocol: Protocol, n_copies: int) -> Matrix:

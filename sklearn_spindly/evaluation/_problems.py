@@ -12,9 +12,11 @@ from .. import bounds, datasets
 from .._learners import Matrix
 from .._validation.params import COUNT, check_param
 from .._validation.problems import check_pair
+from ..bounds._common import Values
 
 ROTATION = "rotation-invariant learners"
 SPAN = "kernel methods"
+LINEAR = "rotation-invariant learners that are linear in y"
 NEURON = "gradient descent on a neuron"
 
 
@@ -30,6 +32,8 @@ class Problem:
     labels: tuple[int, int] | None = None
     # Copies of each row and of its negation, where the rows are not all different.
     n_copies: int | None = None
+    # The least squared loss of LINEAR learners after k rows with noisy labels.
+    noisy_bound: Callable[..., Values] | None = None
 
     def draw(self, seed: int) -> tuple[Any, Matrix]:
         pair = self.load(np.random.RandomState(seed))
@@ -49,7 +53,11 @@ def _parity_bound(k: Any, n_features: int) -> Any:
 NAMED = {
     "hadamard": Problem(_hadamard("plain"), bounds.span_lower_bound),
     "sign_flipped": Problem(
-        _hadamard("sign_flipped"), bounds.sign_flipped_lower_bound, ROTATION, (-1, 1)
+        _hadamard("sign_flipped"),
+        bounds.sign_flipped_lower_bound,
+        ROTATION,
+        (-1, 1),
+        noisy_bound=bounds.noisy_lower_bound,
     ),
     "complemented": Problem(
         _hadamard("complemented"), bounds.complemented_lower_bound, ROTATION, (0, 1)

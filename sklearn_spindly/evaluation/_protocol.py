@@ -73,7 +73,7 @@ class Protocol:
 
     def _training_rows(self, seed: int) -> Indices:
         if self.sampling == "in_order":
-            return np.arange(self.sizes[-1])
+            return np.arange(self.sizes[-1]) % self.label_shape[0]
         replace = self.sampling == "with_replacement"
         return sample_rows(self.label_shape[0], self.sizes[-1], replace=replace, random_state=seed)
 

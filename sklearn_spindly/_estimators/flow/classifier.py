@@ -21,8 +21,10 @@ from .targets import check_offset, loss_of_classes
 class SpindlyClassifierCV(LinearClassifierMixin, cv.InterceptCV):
     """Logistic or softmax regression for wide data that needs no tuning and no scaler.
 
-    It follows the gradient flow of the spindly network, and chooses the start and the stopping
-    time with the lowest cross-validated log loss. That covers the range from L1 to L2 penalties.
+    It does the job of `LogisticRegressionCV`, for anything from an L1 to an L2 penalty. In place of
+    a penalty, it trains from zero weights and stops early. That gives a *path* of models, from
+    simple to complex. A tiny *start* lets only a few weights grow, and a large one lets all grow
+    alike. Cross-validation of the log loss chooses the start, and the *time* at which to stop.
 
     Parameters
     ----------

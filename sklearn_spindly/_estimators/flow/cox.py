@@ -29,7 +29,7 @@ class SpindlyCoxCV(cv.FlowCV):
     """Cox's proportional hazards model for wide data, with no tuning and no scaler.
 
     It takes right-censored times, handles ties by Efron's rule, and works with scikit-survival's
-    targets and metrics.
+    targets and metrics. Like `SpindlyRegressorCV`, it stops training early in place of a penalty.
 
     Parameters
     ----------

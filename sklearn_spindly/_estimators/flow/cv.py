@@ -33,14 +33,12 @@ from .targets import check_offset
 
 PARAMETERS = """
 selection : {"best", "sparse"}, default="best"
-    "best" takes the start and time with the lowest cross-validated error, and averages the
-    weights over the times and starts that are nearly as good. "sparse" keeps only as many
-    features as each raise the held-out log-likelihood by 2, and sets the other weights to
-    exactly zero.
+    "best" gives the lowest cross-validated error, with weights that are seldom exactly zero.
+    "sparse" keeps only the features that each raise the held-out log-likelihood by 2, and sets
+    the other weights to zero.
 init_scales : "auto" or list of float, default="auto"
-    The starts to try; see `spindly_path`. "auto" tries 1e-18, 1e-2 and 1e6, and goes on to
-    smaller ones while that clearly helps. Time needs no grid: each path runs until the
-    cross-validated error has stopped falling.
+    The starts to try. 1e-18 is like forward selection, 1e-2 like the elastic net and 1e6 like
+    ridge. "auto" tries those three, and smaller ones while that clearly helps.
 positive : bool, default=False
     Keep the weights non-negative.
 always_include : list of str or int, default=None
@@ -70,7 +68,7 @@ ATTRIBUTES = """
 init_scale_ : float
     The best start.
 time_ : float
-    The chosen stopping time, at which the cross-validated error is lowest.
+    How long the model was trained. A later time is like a smaller penalty.
 selected_features_ : ndarray
     The features with a non-zero weight, the most important first: the column labels if X had
     them, otherwise column numbers.

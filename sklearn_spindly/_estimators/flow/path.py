@@ -40,11 +40,12 @@ def spindly_path(
     always_include: Names = None,
     feature_groups: Groups = None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Compute the gradient flow of the spindly network from a given start.
+    """Compute the weights as training goes on, as `lasso_path` does over its penalties.
 
-    The weights are w = a·sinh θ with a = init_scale / n_features, and θ′ = −∇L(w) from θ = 0.
-    L is the mean log loss, or half the mean squared error or deviance. The intercept is at its best
-    value throughout. Time acts as the regulariser: early models are simple.
+    This is gradient descent on the spindly network with infinitely small steps, whose sum is the
+    *time*. Early models are simple. The weights are w = a·sinh θ with a = init_scale / n_features,
+    and θ′ = −∇L(w) from θ = 0. L is the mean log loss, or half the mean squared error or deviance.
+    The intercept is at its best value throughout.
 
     Parameters
     ----------

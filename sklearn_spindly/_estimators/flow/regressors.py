@@ -81,9 +81,10 @@ class _Regressor(LinearRegressorMixin, cv.InterceptCV):
 class SpindlyRegressorCV(_Regressor):
     """A linear model for wide data that needs no tuning and no scaler.
 
-    The gradient flow of the spindly network resembles subset selection from a tiny start, the
-    elastic net from a small one and ridge regression from a large one. This estimator chooses
-    the start and the stopping time by cross-validation.
+    It does the job of `LassoCV`, `ElasticNetCV` and `RidgeCV`. In place of a penalty, it trains
+    from zero weights and stops early. That gives a *path* of models, from simple to complex. A
+    tiny *start* lets only a few weights grow, and a large one lets all grow alike, as in ridge.
+    Cross-validation chooses the start, and the *time* at which to stop.
 
     For survival times use `SpindlyCoxCV`: here, a time and an event would be two targets. Several
     targets are fitted each on its own, and each attribute after `intercept_` that describes the

@@ -15,7 +15,10 @@ from .regressor import OnlineRegressor, document
 @document
 @parameters
 class EGURegressor(Multiplicative, OnlineRegressor):
-    """Unnormalised exponentiated gradient: w = w₊ − w₋ with w± ← w±·exp(∓2ηδx).
+    """Unnormalised exponentiated gradient (EGU): online regression that multiplies its weights.
+
+    Each weight is a difference w₊ − w₋ of two positive parts. A step at rate η is
+    w± ← w±·exp(∓2ηδx), where δ is the prediction less the target.
 
     It agrees with `SpindlyRegressor` to first order at the same rate. On ±1 data a safe fixed
     rate is 1/6, half the spindly network's.

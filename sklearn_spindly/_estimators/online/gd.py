@@ -15,8 +15,9 @@ from .regressor import OnlineRegressor, document
 class GDLinearNeuron(OnlineRegressor):
     """Online gradient descent on a linear neuron: w ← w − ηδx, where δ = ŷ − y.
 
-    It is rotation invariant, so it needs about d examples to learn a label that is one of d
-    features. For the same reason "auto" gives all columns one common scale.
+    This is plain SGD, as a baseline. It treats all directions alike (it is *rotation invariant*),
+    so it needs about d examples to learn a label that is one of d features. For the same reason
+    "auto" gives all columns one common scale.
 
     Parameters
     ----------

@@ -28,13 +28,14 @@ class _SpindlyNetwork(Multiplicative):
 @regressor.document
 @parameters
 class SpindlyRegressor(_SpindlyNetwork, regressor.OnlineRegressor):
-    """Online gradient descent on a spindly network, w = u² − v².
+    """Linear regression for streams that needs no tuning and no scaler.
 
-    Each input reaches the output through its own chains of two edges, so a weight moves in
-    proportion to its size. That finds a few relevant columns among d in about log d examples.
-    At a fixed rate the step is u ← u(1 − ηδx), v ← v(1 + ηδx), where δ = ŷ − y.
+    It does the job of `SGDRegressor`, and has `partial_fit`. Each weight moves in proportion to
+    its size, so a few relevant columns among many are found from few rows. For a table that you
+    can cross-validate, `SpindlyRegressorCV` is more accurate.
 
-    It suits streams and large data. For a small table, `SpindlyRegressorCV` is more accurate.
+    It is gradient descent on a *spindly network*, whose weights are w = u² − v². At a fixed rate η
+    the step is u ← u(1 − ηδx), v ← v(1 + ηδx), where δ is the prediction less the target.
 
     Parameters
     ----------
@@ -79,10 +80,10 @@ class SpindlyRegressor(_SpindlyNetwork, regressor.OnlineRegressor):
 @classifier.document
 @parameters
 class SpindlyClassifier(_SpindlyNetwork, classifier.OnlineClassifier):
-    """Logistic or softmax regression on a spindly network, trained online.
+    """Logistic or softmax regression for streams that needs no tuning and no scaler.
 
-    It needs no scaler and no tuning, and a sparse row costs only its non-zeros. For a small
-    table, `SpindlyClassifierCV` is more accurate and better calibrated.
+    It does the job of `SGDClassifier` with log loss, and learns as `SpindlyRegressor` does. For a
+    table that you can cross-validate, `SpindlyClassifierCV` is more accurate and better calibrated.
 
     Parameters
     ----------
