@@ -19,7 +19,6 @@ DATED = {
     "polars": pl.DataFrame({"x": np.ones(200), "day": DAYS.date.tolist()}),
     "pyarrow": pa.table({"x": np.ones(200), "day": DAYS}),
 }
-from sklearn_spindly import SpindlyRegressorCV
 
 
 @over(ALL)

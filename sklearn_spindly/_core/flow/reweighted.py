@@ -28,13 +28,22 @@ from .splits import Folds
 from .storage import standardised_rows
 from .sums import fold_sums
 from .tables import Expand, Table
-from .tuning import FEWEST_REWEIGHTED, GRAM_PASSES, MOST_PASSES, NEAR_ENOUGH, ROWS_PER_WEIGHT
+from .tuning import (
+    EVENTS_PER_WEIGHT,
+    FEWEST_REWEIGHTED,
+    GRAM_PASSES,
+    MOST_PASSES,
+    NEAR_ENOUGH,
+    ROWS_PER_WEIGHT,
+)
 
 
 def pays(scaling: Scaling, folds: Folds, loss: Loss) -> bool:
     (n_outputs, n), by_rows = loss.targets.shape, work_by_rows(scaling, len(folds.shares))
     size = n_outputs * len(scaling.variances)
     tall = n >= ROWS_PER_WEIGHT * size and n * size >= FEWEST_REWEIGHTED
+    rarest = min(np.sum(loss.targets != end, axis=1).min() for end in (0, loss.targets.max()))
+    tall &= rarest * n_outputs >= EVENTS_PER_WEIGHT * size
     cheap = 3 * n * size**2 < GRAM_PASSES * by_rows * n_outputs
     return bool(loss.is_sum_over_rows and folds.n_folds and tall and cheap)
 

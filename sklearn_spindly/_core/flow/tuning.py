@@ -15,6 +15,7 @@ GRAM_PASSES = 5000  # multiplications for a Gram matrix, over those in a product
 CHEAP = 2**29  # multiplications, up to which a rotation costs less than it can save
 NARROW, WIDEST_ROTATION = 128, 2500  # dimensions that are always, and never, worth rotating
 ROWS_PER_WEIGHT = 100  # from which a loss is near enough to its quadratic expansion,
+EVENTS_PER_WEIGHT = 10  # if the rarest class, or the non-zero targets, are this many;
 FEWEST_REWEIGHTED = 2**19  # and rows times weights, from which that is faster
 NEAR_ENOUGH = 0.6  # a last step's mean square, over the root of the weights per row
 MOST_PASSES = 12
