@@ -10,9 +10,7 @@ from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import (
-    LassoCV,
     LinearRegression,
-    LogisticRegressionCV,
     SGDClassifier,
     SGDRegressor,
     lasso_path,
@@ -54,9 +52,6 @@ def pairs():
     for kernel in ("linear", "rbf"):
         yield ours.KernelRidgeBaseline(alpha=1.0, kernel=kernel), KernelRidge(kernel=kernel)
     yield ours.MinNormRegressor(), LinearRegression()
-    yield ours.SpindlyRegressorCV(), LassoCV()
-    lasso = {"l1_ratios": [1], "solver": "liblinear", "use_legacy_attributes": False}
-    yield ours.SpindlyClassifierCV(), LogisticRegressionCV(scoring="neg_log_loss", **lasso)
 
 
 def calls(model, X, y):

@@ -170,13 +170,14 @@ def test_x_is_never_held_whole(shape):
     assert peak < X.nbytes / 2.5  # even a float32 copy would be a half
 
 
-@pytest.mark.parametrize("case", ["rare", "separable", "nearly", "rare level", "three"])
+@pytest.mark.parametrize("case", ["rare", "too rare", "separable", "nearly", "rare level", "three"])
 def test_reweighting_is_as_good_as_following_the_rows(case, monkeypatch):
     X, y = table((60_000, 20), "three")
     rng = np.random.default_rng(1)
     X[:, 7] = rng.random(len(X)) < 0.002
     y = {
-        "rare": 2 * X[:, 0] + rng.logistic(size=len(X)) > 7,
+        "rare": 2 * X[:, 0] + rng.logistic(size=len(X)) > 6,
+        "too rare": 2 * X[:, 0] + rng.logistic(size=len(X)) > 7,
         "separable": X[:, 0] > X[:, 1],
         "nearly": 40 * (X[:, 0] - X[:, 1]) > rng.logistic(size=len(X)),
         "rare level": (y > 1) & (X[:, 7] == 0),
@@ -186,7 +187,7 @@ def test_reweighting_is_as_good_as_following_the_rows(case, monkeypatch):
         monkeypatch.setattr(reweighted, "ROWS_PER_WEIGHT", rows_per_weight)
         model = SpindlyClassifierCV().fit(X[::2], y[::2])
         losses.append(log_loss(y[1::2], model.predict_proba(X[1::2])))
-    assert (losses[0] == losses[1]) == (case == "separable")  # which never settles
+    assert (losses[0] == losses[1]) == (case in ("separable", "too rare"))  # these use the rows
     assert losses[0] <= 1.01 * losses[1] + 1e-3
 
 

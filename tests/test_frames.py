@@ -8,6 +8,8 @@ import pytest
 from estimators import ALL, CROSS_VALIDATED, data, make, over, scores
 from numpy.testing import assert_array_equal
 
+from sklearn_spindly import SpindlyRegressorCV
+
 pytestmark = pytest.mark.filterwarnings("error")
 DAYS = pd.date_range("2020-01-01", periods=200)
 DATED = {

@@ -130,20 +130,20 @@ class ReweightedTable(Table):
         vars(self).pop("_rotation", None)
 
     def _in_scores(self, upper: np.ndarray, pivots: np.ndarray, n_outputs: int) -> Quadratic:
+        """The training losses, as functions of the matrix times the weights."""
         (_, d, n), (rank, _), around = self.matrix.data.shape, upper.shape, self._training
         to_weights, n_vectors = np.zeros((d, n)), len(around.losses) * n_outputs
         to_weights[pivots, :rank] = linalg.solve_triangular(upper[:, :rank], np.eye(rank))
         pulls = around.hessians @ self._centre
         constants = around.losses - (around.gradients - pulls / 2) @ self._centre
         gradients = (around.gradients - pulls).reshape(n_vectors, d) @ to_weights
-        hessians = to_weights.T @ (around.hessians.reshape(-1, d) @ to_weights).reshape(
-            n_vectors, d, -1
+        halfway = (around.hessians.reshape(-1, d) @ to_weights).reshape(n_vectors, d, -1)
+        hessians = (to_weights.T @ halfway).reshape(n_vectors, n, n_outputs, n)
+        traces = np.einsum("pkiki->pk", hessians.reshape(-1, n_outputs, n, n_outputs, n))
+        loss = Quadratic.of(np.zeros((n_outputs, n)), constants, gradients, hessians, zeros(0, 0))
+        return loss.replace(
+            weights=np.ones((1, n)), curvatures=traces.reshape(-1, 1) / max(rank, 1)
         )
-        hessians = hessians.reshape(n_vectors, n, n_outputs, n)
-        diagonals = np.einsum("pkiki->pk", hessians.reshape(-1, n_outputs, *hessians.shape[1:]))
-        return Quadratic.of(
-            np.zeros((n_outputs, n)), constants, gradients, hessians, zeros(0, 0)
-        ).replace(weights=np.ones((1, n)), curvatures=diagonals.reshape(-1, 1) / max(rank, 1))
 
     def loss(self, target: int) -> Loss:
         return self._loss.replace(spare=zeros(*self._loss.targets.shape))

@@ -15,6 +15,7 @@ from ..._core.shards import Shards
 from ..._validation.inputs import check_features, check_finite, check_weights
 from ..base import draw_seed
 from ..scaling import warn_if_badly_scaled
+from . import chunks
 from .model import OnlineModel
 
 _FAILURES = NonFiniteInput, Diverged, OutOfRange
@@ -77,13 +78,13 @@ class OnlineEstimator(OnlineModel):
             if not len(order):
                 raise ValueError("Every row has weight zero, so there is nothing to fit.")
             seed = draw_seed(self.random_state)
+            dense = (
+                X.n_stored == math.prod(X.shape) if isinstance(X, Shards) else type(X) is np.ndarray
+            )
+            self._prepare((self._n_outputs(y), X.shape[1]), dense, first, seed)
             if isinstance(X, Shards):
-                self._prepare(
-                    (self._n_outputs(y), X.shape[1]), X.n_stored == math.prod(X.shape), first, seed
-                )
                 self._stream_epochs(X, y, weights, seed)
             else:
-                self._prepare((self._n_outputs(y), X.shape[1]), type(X) is np.ndarray, first, seed)
                 self._run_epochs(X, y, order, weights, seed)
         return self
 
@@ -128,33 +129,21 @@ class OnlineEstimator(OnlineModel):
         """One chunk at a time. Without held-out rows, a step that can overfit gets one epoch."""
         if self.early_stopping != "auto" and self.early_stopping:
             raise ValueError('early_stopping=True needs X in memory. Use "auto" for a Dask X.')
-        step, rng, starts = (
-            self._learner.step,
-            np.random.default_rng(seed),
-            np.r_[0, X.sizes.cumsum()],
+        step, tol = self._learner.step, self.tol
+        once = self.early_stopping and tol is not None and step.overfits(len(y))
+        losses = chunks.epochs(
+            X, y, weights, seed if self.shuffle else None, step, self._learn_batch
         )
-        once = self.early_stopping and self.tol is not None and step.overfits(len(y))
-        arrange = rng.permutation if self.shuffle else np.asarray
         curve: list[float] = []
         for _ in tqdm(range(self.max_iter), unit="epoch", disable=not self.verbose):
-            before = np.array([step.heads["seen_loss"].mean(), step.tallies["seen_weight"][0]])
-            for number in arrange(np.flatnonzero(X.sizes)):
-                rows, chunk = slice(starts[number], starts[number + 1]), X.chunk(number)
-                order, own = _rows_with_weight(chunk, weights[rows] if len(weights) else None)
-                self._learn_batch(chunk, y[rows], arrange(order), own)
-            loss, weight = [step.heads["seen_loss"].mean(), step.tallies["seen_weight"][0]] - before
-            curve.append(float(loss / max(weight, 1e-300)))
-            roots, patience = np.sqrt(curve), self.n_iter_no_change
-            stalled = (
-                self.tol is not None
-                and len(curve) > patience
-                and roots[-patience:].min() >= roots[:-patience].min() - self.tol * roots[0]
-            )
-            if stopped := once or stalled:
+            curve.append(next(losses))
+            if stopped := once or (
+                tol is not None and chunks.has_stalled(curve, tol, self.n_iter_no_change)
+            ):
                 break
         self.__dict__["loss_curve_"], step.tallies["epoch"] = curve, len(curve)
         if step.treats_columns_alike:
-            warn_if_badly_scaled(self, chunk, order)
+            warn_if_badly_scaled(self, X, np.arange(X.shape[0]))
         self._warn_unless(stopped)
 
     def _warn_unless(self, stopped: object) -> None:

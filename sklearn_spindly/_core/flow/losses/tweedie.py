@@ -19,7 +19,7 @@ class Tweedie(Pointwise):
     inflation: float  # Pearson's statistic over the deviance, which understates rare counts
 
     exponential = True
-    first_progress = 1e-3  # claims are mostly noise
+    first_progress = 1e-2  # claims are mostly noise
 
     def at(self, score: float, target: float) -> tuple[float, float, float]:
         below, above, score = (
