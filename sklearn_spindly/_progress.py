@@ -1,7 +1,7 @@
 """joblib with a progress bar."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
@@ -12,7 +12,7 @@ T = TypeVar("T")
 class ParallelWithBar(Parallel):
     """Counts finished tasks on `bar`. Unlike a generator of results, every back end allows it."""
 
-    def __init__(self, bar: tqdm, **options: Any) -> None:
+    def __init__(self, bar: tqdm, **options: object) -> None:
         super().__init__(**options)
         self._bar, self._counted_before = bar, bar.n
 

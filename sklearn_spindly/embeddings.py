@@ -35,7 +35,7 @@ class ParityExpansion(TransformerMixin, BaseEstimator):
     array([[ 1.,  2.,  3.,  6.,  5., 10., 15., 30.]])
     """
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Record the number of features.
 
         Parameters
@@ -140,7 +140,7 @@ class FirstColumns(SelectorMixin, BaseEstimator):
     def __init__(self, n_columns: int | None = None) -> None:
         self.n_columns = n_columns
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Fix the number of columns to keep.
 
         Parameters

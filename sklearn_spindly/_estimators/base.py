@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, SupportsIndex, TypeVar, dataclass_transform
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -17,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._chunked.lazy import lazy_for_dask
 from .._core.linear import Linear
 from .._validation.inputs import check_features, check_finite
-from .._validation.params import check_param
+from .._validation.params import Seed, check_param
 
 T = TypeVar("T")
 
@@ -123,7 +124,7 @@ class LinearEstimator(Estimator):
         intercepts = np.zeros(len(weights)) + self.intercept_
         return Linear(weights, np.ones(len(weights)), intercepts).scores(X)
 
-    def _scores(self, X: Any) -> np.ndarray:
+    def _scores(self, X: ArrayLike) -> np.ndarray:
         """One column of scores for each output."""
         if "n_features_in_" not in self.__dict__:
             check_is_fitted(self)
@@ -153,7 +154,7 @@ class LinearRegressorMixin(RegressorMixin):
         self.coef_, self.intercept_ = self._in_shape_of_y(coef), self._in_shape_of_y(intercepts)
 
     @lazy_for_dask
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         """Predict the targets.
 
         Parameters
@@ -170,7 +171,7 @@ class LinearRegressorMixin(RegressorMixin):
         return scores.ravel() if self._flat_y else scores
 
 
-def draw_seed(random_state: Any) -> int:
+def draw_seed(random_state: Seed) -> int:
     if random_state is None or isinstance(random_state, np.random.RandomState):
         return int(check_random_state(random_state).randint(2**32, dtype=np.uint32))
     return int(random_state)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 from sklearn.base import ClassifierMixin
 from sklearn.utils import column_or_1d
@@ -63,7 +64,7 @@ class LinearClassifierMixin(ClassifierMixin):
     """Two classes have one score, for the second; more have one each."""
 
     classes_: np.ndarray
-    class_weight: Any
+    class_weight: dict | str | None
     _scores: Any
 
     def _find_classes(self, labels: np.ndarray, weights: Any) -> np.ndarray:
@@ -91,7 +92,7 @@ class LinearClassifierMixin(ClassifierMixin):
         return factors[codes] if weights is None else factors[codes] * weights
 
     @lazy_for_dask
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Compute the scores: log odds for two classes, softmax inputs for more.
 
         Parameters
@@ -107,7 +108,7 @@ class LinearClassifierMixin(ClassifierMixin):
         return self._decision_function(self._scores(X))
 
     @lazy_for_dask
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         """Predict the most probable labels.
 
         Parameters
@@ -123,7 +124,7 @@ class LinearClassifierMixin(ClassifierMixin):
         return self._predict(self._scores(X))
 
     @lazy_for_dask
-    def predict_log_proba(self, X: Any) -> np.ndarray:
+    def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
         """Compute the logarithms of the class probabilities.
 
         Parameters
@@ -139,7 +140,7 @@ class LinearClassifierMixin(ClassifierMixin):
         return self._predict_log_proba(self._scores(X))
 
     @lazy_for_dask
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Compute the class probabilities.
 
         Parameters

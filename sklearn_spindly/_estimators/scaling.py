@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 
 # How far apart the columns' ranges may be.
@@ -13,7 +14,7 @@ FOR_EXACT_SOLVERS = 1e10  # rounding then starts to hide the small columns
 
 
 def warn_if_badly_scaled(
-    estimator: Any, X: Any, rows: np.ndarray, ratio: float = FOR_GRADIENTS
+    estimator: BaseEstimator, X: Any, rows: np.ndarray, ratio: float = FOR_GRADIENTS
 ) -> None:
     if len(rows) < 10:
         return

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 # In the name of a type of NumPy, pandas, polars or pyarrow.
 _TEMPORAL = re.compile("date|time|duration|period", re.IGNORECASE)
@@ -82,7 +83,7 @@ def labels_of(X: Any) -> np.ndarray | None:
     return None if _are_positions(labels) else labels
 
 
-def column_names(estimator: Any) -> np.ndarray | None:
+def column_names(estimator: BaseEstimator) -> np.ndarray | None:
     """The labels of the columns that the estimator was fitted on, if they had any."""
     names = getattr(estimator, "feature_names_in_", getattr(estimator, "_column_labels", None))
     return None if names is None or _are_positions(names) else names

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn import config_context
+from sklearn.base import BaseEstimator
 from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.validation import validate_data
 
@@ -25,7 +26,7 @@ class InputError(ValueError, TypeError):
     """scikit-learn raises either of the two for data that is not numeric."""
 
 
-def check_features(estimator: Any, X: Any, reset: bool, min_rows: int = 1) -> Any:
+def check_features(estimator: BaseEstimator, X: Any, reset: bool, min_rows: int = 1) -> Any:
     """Return X as a matrix for the kernels, and record or compare its columns.
 
     NaN and infinity pass: see `as_matrix`.
@@ -138,7 +139,7 @@ def check_length(values: Any, n_rows: int, name: str) -> None:
         )
 
 
-def require_target(y: Any) -> None:
+def require_target(y: object) -> None:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
 

@@ -42,7 +42,7 @@ N_JOBS = (None, COUNT, Range(high=-1, integer=True))
 VERBOSE = (bool, Range(0, integer=True))
 
 
-def check_param(name: str, value: Any, *accepted: Any) -> None:
+def check_param(name: str, value: object, *accepted: object) -> None:
     """Raise unless `value` fits one of `accepted`: a `Range`, a type, a string or None."""
     if not any(_fits(value, kind) for kind in accepted):
         takes = " or ".join(_describe(kind) for kind in accepted)
@@ -60,7 +60,7 @@ def check_memory(what: str, *shape: int) -> None:
         )
 
 
-def _fits(value: Any, kind: Any) -> bool:
+def _fits(value: object, kind: object) -> bool:
     if isinstance(kind, Range):
         return value in kind
     if isinstance(kind, type):
@@ -68,7 +68,7 @@ def _fits(value: Any, kind: Any) -> bool:
     return value is kind or (isinstance(value, str) and value == kind)
 
 
-def _describe(kind: Any) -> str:
+def _describe(kind: object) -> str:
     if isinstance(kind, type):
         return f"of type {kind.__name__}"
     return str(kind) if isinstance(kind, Range) else repr(kind)

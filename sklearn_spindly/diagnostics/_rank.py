@@ -1,11 +1,11 @@
 """The rank of the predictions stacked over targets, and the loss that it forces."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import svdvals
+from sklearn.base import BaseEstimator
 from sklearn.utils import _safe_indexing
 
 from .._learners import as_columns, check_estimator, draw_seeds, fit_each_target
@@ -40,7 +40,7 @@ class RankReport:
 
 
 def prediction_rank(
-    estimator: Any,
+    estimator: BaseEstimator,
     X: ArrayLike,
     Y: ArrayLike,
     train_size: int,

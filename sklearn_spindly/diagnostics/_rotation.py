@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from scipy.stats import ortho_group, permutation_test
-from sklearn.base import is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import check_array
 
 from .._learners import Matrix, as_columns, check_estimator, draw_seeds, seeded
@@ -51,7 +51,7 @@ class RotationReport:
 
 
 def check_rotation_invariance(
-    estimator: Any,
+    estimator: BaseEstimator,
     X: ArrayLike | None = None,
     y: ArrayLike | None = None,
     *,
@@ -167,7 +167,7 @@ def _checked_data(X: Any, y: Any, classes: bool, rng: np.random.RandomState) -> 
     return rows[order], columns[order, 0]
 
 
-def _response(fitted: Any, X: Matrix) -> Matrix:
+def _response(fitted: BaseEstimator, X: Matrix) -> Matrix:
     """Return the finest output that the estimator has: class labels would hide small changes."""
     methods = ("decision_function", "predict_proba", "predict")
     values = next(getattr(fitted, name) for name in methods if hasattr(fitted, name))(X)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import orth
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
 from .._learners import (
@@ -20,7 +21,9 @@ from .._validation.problems import check_pair
 from ..datasets._sampling import Seed, make_rng
 
 
-def span_distance(estimator: Any, X: ArrayLike, y: ArrayLike, *, random_state: Seed = None) -> Any:
+def span_distance(
+    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike, *, random_state: Seed = None
+) -> Any:
     """Fit, and return the weights' distance from the span of the rows, over their length.
 
     It is 0 for least squares, ridge and gradient descent from zero, and at most 1. It says
@@ -67,7 +70,7 @@ def span_distance(estimator: Any, X: ArrayLike, y: ArrayLike, *, random_state: S
     return float(distances[0]) if np.ndim(y) == 1 else distances
 
 
-def _weights(fitted: Any, rows: Matrix, rng: np.random.RandomState) -> Matrix:
+def _weights(fitted: BaseEstimator, rows: Matrix, rng: np.random.RandomState) -> Matrix:
     """Return the weights with one column per target."""
     if hasattr(fitted, "coef_"):
         return as_columns(fitted.coef_.T, fitted)

@@ -1,22 +1,21 @@
 """The losses that have names, each computed entry by entry."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-Loss = Callable[[Any, Any], Any]
+Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-def squared_error(y_true: Any, y_pred: Any) -> Any:
+def squared_error(y_true: np.ndarray, y_pred: np.ndarray) -> np.ndarray:
     return np.square(y_true - y_pred)
 
 
-def absolute_error(y_true: Any, y_pred: Any) -> Any:
+def absolute_error(y_true: np.ndarray, y_pred: np.ndarray) -> np.ndarray:
     return np.abs(y_true - y_pred)
 
 
-def sign_error(y_true: Any, y_pred: Any) -> Any:
+def sign_error(y_true: np.ndarray, y_pred: np.ndarray) -> np.ndarray:
     """Count a wrong sign as 1, and a prediction of 0 as a coin toss."""
     return np.abs(np.sign(y_true) - np.sign(y_pred)) / 2
 

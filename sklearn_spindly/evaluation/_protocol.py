@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from joblib import parallel_config
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.model_selection import learning_curve
 from sklearn.utils import _safe_indexing
 from threadpoolctl import ThreadpoolController
@@ -32,7 +33,7 @@ Indices = NDArray[np.int64]
 class Protocol:
     """Everything about an experiment but its seeds."""
 
-    estimators: list[Any]
+    estimators: list[BaseEstimator]
     together: list[bool]  # for each estimator: may one call fit several targets?
     problem: Problem
     label_shape: tuple[int, ...]
@@ -85,14 +86,20 @@ class Protocol:
         return np.column_stack([rng.normal(0, self.noise, self.sizes[-1]) for rng in streams])
 
     def _curve(
-        self, estimator: Any, X_train: Any, y_train: Matrix, X: Any, Y: Matrix, rows: Indices
+        self,
+        estimator: BaseEstimator,
+        X_train: Any,
+        y_train: Matrix,
+        X: Any,
+        Y: Matrix,
+        rows: Indices,
     ) -> Matrix:
         """Return the loss by size and target."""
         by_size = {}
 
         # A scorer returns one number, and a test fold is copied at every size. So the test
         # fold is empty, and the call for the training score records each target's loss.
-        def record(fitted: Any, X_fold: Any, y_fold: Matrix) -> float:
+        def record(fitted: BaseEstimator, X_fold: Any, y_fold: Matrix) -> float:
             if k := len(y_fold):
                 predictions = as_columns(fitted.predict(X), fitted)
                 by_size[k] = self._target_losses(Y, predictions, rows[:k])

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._validation.params import Range, check_param
@@ -47,7 +48,7 @@ def log_axis(ax: "Axes", label: str) -> None:
         ax.xaxis.set_major_formatter("{x:g}")
 
 
-def fitted_results(estimator: Any, output: int | None, *names: str) -> list[Any]:
+def fitted_results(estimator: BaseEstimator, output: int | None, *names: str) -> list[Any]:
     """These attributes, for one target if the estimator has a list of them."""
     check_is_fitted(estimator)
     if not hasattr(estimator, "cv_errors_"):

@@ -3,6 +3,8 @@
 import zlib
 from typing import Any
 
+from sklearn.base import BaseEstimator
+
 from .._learners import learner_name
 
 #: Colours by class name. Ours are cool if a bound holds them back, and warm if not. All other
@@ -36,7 +38,7 @@ BOUND_STYLE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth":
 _OTHER_COLORS = ("#225555", "#DD0099", "#0077FF", "#881111")
 
 
-def learner_color(learner: Any) -> str:
+def learner_color(learner: BaseEstimator | str) -> str:
     """Return the colour that a learner has in every figure.
 
     Parameters

@@ -128,7 +128,7 @@ class Request(NamedTuple):
 @parameters
 class FlowCV(LinearEstimator):
     selection: str = "best"
-    init_scales: Any = "auto"
+    init_scales: str | Sequence[float] = "auto"
     positive: bool = False
     always_include: Names = None
     feature_groups: Groups = None
@@ -160,7 +160,8 @@ class FlowCV(LinearEstimator):
                 "cv, unless it is a splitter or a list,", self.cv, None, Range(2, integer=True)
             )
         if not isinstance(self.init_scales, str):
-            for scale in list(self.init_scales) or [None]:
+            scales: list[float | None] = [*self.init_scales]
+            for scale in scales or [None]:
                 check_param("Each of init_scales", scale, INIT_SCALE)
 
     def _request(

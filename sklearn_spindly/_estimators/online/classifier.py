@@ -18,7 +18,7 @@ document = fill_docstring(
 
 @parameters
 class OnlineClassifier(LinearClassifierMixin, training.OnlineEstimator):
-    class_weight: Any = None
+    class_weight: dict | str | None = None
 
     _accepts: ClassVar[dict[str, tuple]] = {"class_weight": (None, "balanced", dict)}
 

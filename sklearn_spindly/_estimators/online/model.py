@@ -18,7 +18,16 @@ from ..._core.online.steps.fixed import FixedRate
 from ..._core.online.steps.isotropic import Isotropic
 from ..._core.rows import Matrix
 from ..._validation.inputs import check_shape
-from ..._validation.params import COUNT, NON_NEGATIVE, POSITIVE, SEED, VERBOSE, Range, check_memory
+from ..._validation.params import (
+    COUNT,
+    NON_NEGATIVE,
+    POSITIVE,
+    SEED,
+    VERBOSE,
+    Range,
+    Seed,
+    check_memory,
+)
 from ..base import LinearEstimator, draw_seed, parameters
 
 PARAMETERS = """
@@ -93,7 +102,7 @@ class OnlineModel(LinearEstimator):
     early_stopping: bool | str = "auto"
     validation_fraction: float = 0.1
     shuffle: bool = True
-    random_state: Any = None
+    random_state: Seed = None
     warm_start: bool = False
     average: bool = False
     half_life: float | None = None
@@ -190,7 +199,7 @@ class OnlineModel(LinearEstimator):
         self._memory: dict = {"seed": seed, "params": params}
         self._ready = True
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         known = self.__dict__
         if "_ready" in known and name in self.__dataclass_fields__:
             del known["_ready"]  # partial_fit checks the parameters only when they have changed

@@ -4,6 +4,7 @@ import math
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
 from ..._core.online.rules import Rule
@@ -98,7 +99,9 @@ class _LinearNetwork(OnlineRegressor):
         return 1e-3 if self._is_auto else 1e-2 / math.sqrt(n_features)  # "auto" has unit rows
 
     @available_if(lambda self: self.batch != "full")
-    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
         return super().partial_fit(X, y, sample_weight)
 
     partial_fit.__doc__ = partial_fit.fn.__doc__ = OnlineRegressor.partial_fit.__doc__

@@ -72,7 +72,9 @@ class OnlineRegressor(LinearRegressorMixin, training.OnlineEstimator):
             )
         return y, weights
 
-    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Learn from each row once, in order. How rows are split into calls makes no difference.
 
         Parameters
@@ -95,7 +97,7 @@ class OnlineRegressor(LinearRegressorMixin, training.OnlineEstimator):
     def _take_shape_of(self, coef: ArrayLike) -> None:
         self._flat_y = np.ndim(coef) == 1
 
-    def predict_untrained(self, X: Any) -> np.ndarray:
+    def predict_untrained(self, X: ArrayLike) -> np.ndarray:
         """Predict with the starting weights: the point k = 0 of a loss curve. Needs no fit.
 
         Parameters
