@@ -39,5 +39,5 @@ html_show_sourcelink = False
 html_sidebars = {page: [] for page in ("quick_start", "theory", "benchmarks", "limits")}
 html_theme_options = {
     "header_links_before_dropdown": 7,
-    "secondary_sidebar_items": {"**": ["page-toc"], "benchmarks": []},  # its tables are wide
+    "secondary_sidebar_items": {"**": [], "api": ["page-toc"]},  # code and tables need the room
 }

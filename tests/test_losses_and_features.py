@@ -216,6 +216,16 @@ def test_groups_by_name_of_dense_and_sparse_categories(kind):
     assert_same_model(model, pickle.loads(pickle.dumps(listed)), 1e-6)
 
 
+def test_a_group_is_ranked_by_what_it_adds_and_not_by_weights_that_cancel():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((2000, 4))
+    small = X[:, 1].copy()
+    X[:, 1] = X[:, 0] + 0.05 * small
+    y = 0.3 * small + X[:, 2] + X[:, 3] + 0.1 * rng.standard_normal(2000)
+    model = SpindlyRegressorCV(feature_groups=[0, 0, 1, 1], max_features=1, init_scales=[1e6])
+    assert model.fit(X, y).selected_features_.tolist() == [1]
+
+
 def test_the_grouped_path_follows_its_ode():
     (X, y), groups, a = data(noise=1), np.array([0, 1, 0, 1]), 1e-4 / 4
     X, times = X - X.mean(axis=0), np.geomspace(1, 50, 8)

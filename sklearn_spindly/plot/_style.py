@@ -26,8 +26,8 @@ LEARNER_COLORS = {
     "LassoCV": "#DD77FF",
     "Ridge": "#77BB00",
     "RidgeCV": "#77BB00",
-    "SGDRegressor": "#664411",
-    "SGDClassifier": "#664411",
+    "SGDRegressor": "#225555",
+    "SGDClassifier": "#225555",
     "MLPRegressor": "#FF1166",
     "RandomForestRegressor": "#AAAA99",
 }
@@ -35,7 +35,7 @@ LEARNER_COLORS = {
 #: Keyword arguments of ``Axes.plot`` for a bound: thin, black, dashed and on top.
 BOUND_STYLE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1.1, "zorder": 3}
 
-_OTHER_COLORS = ("#225555", "#DD0099", "#0077FF", "#881111")
+_OTHER_COLORS = ("#DD0099", "#0077FF", "#881111", "#664411")
 
 
 def learner_color(learner: BaseEstimator | str) -> str:

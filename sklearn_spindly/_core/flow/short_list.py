@@ -11,8 +11,17 @@ from .data import Target
 from .flow import Flow
 from .mirrors import Mirror
 from .scaling import Scaling
+from .tables import Table
 from .trace import Pool, Trace
-from .tuning import LENGTH_GROWTH, LENGTH_TEMPERATURE, PRICE, SEARCH_NEWTON, STARTS, TOLERANCE
+from .tuning import (
+    LENGTH_GROWTH,
+    LENGTH_TEMPERATURE,
+    MEASURED,
+    PRICE,
+    SEARCH_NEWTON,
+    STARTS,
+    TOLERANCE,
+)
 
 
 def importances(weights: np.ndarray, variances: np.ndarray) -> np.ndarray:
@@ -31,6 +40,24 @@ def group_sizes(weights: np.ndarray, scaling: Scaling) -> np.ndarray:
     """[path, group]: the importances of the groups that are not fitted freely."""
     squares = importances(weights, scaling.variances)[:, scaling.n_free :] ** 2
     return np.sqrt(np.add.reduceat(squares, scaling.group_starts, axis=1))
+
+
+def contributions(weights: np.ndarray, table: Table) -> np.ndarray:
+    """Like `group_sizes`, but the largest groups' columns may cancel, as those of a spline do."""
+    scaling = table.scaling
+    sizes, widths = group_sizes(weights, scaling), scaling.group_widths
+    largest = np.argsort(-sizes.sum(axis=0), kind="stable")
+    largest = largest[(widths[largest] > 1) & (widths[largest] <= MEASURED)]
+    largest = largest[widths[largest].cumsum() <= MEASURED]
+    spans = [scaling.n_free + scaling.group_starts[g] + np.arange(widths[g]) for g in largest]
+    if spans:
+        columns = np.split(
+            table.matrix.take_columns(np.concatenate(spans)), widths[largest].cumsum()
+        )
+        for group, span, values in zip(largest, spans, columns, strict=False):
+            own, covariance = weights[..., span], (values * table.shares) @ values.T
+            sizes[:, group] = np.sqrt(np.sum(own @ covariance * own, axis=(1, 2)).clip(0))
+    return sizes
 
 
 def arrivals(flow: Flow, scaling: Scaling) -> Iterator[tuple[float, int]]:
@@ -76,7 +103,7 @@ def shortest(
             if n_entered >= longest or time >= candidates[0].time:
                 break
         candidates.append(Candidate(0, flow.weights.copy(), time))
-    orders = [ranks(group_sizes(each.weights, scaling)) for each in candidates]
+    orders = [ranks(contributions(each.weights, target.table)) for each in candidates]
 
     def cut(flow: Flow, index: int, length: int) -> Flow:
         kept = np.ones((folds.n_folds + 1, len(scaling.groups)), bool)

@@ -69,3 +69,4 @@ LEAST_SHARE = 0.05  # of the best start's; one with less is left out, so that ze
 PRICE = 2.0  # the held-out log-likelihood that a feature of a short list must gain
 LENGTH_GROWTH = 1.1  # between the lengths that are tried
 LENGTH_TEMPERATURE = 4.0  # a length whose cost is this much above the least counts 1/e as much
+MEASURED = 1024  # columns of the largest groups, whose covariances count in ranking them
