@@ -23,8 +23,8 @@ N_COLUMNS, CHUNK_ROWS = 250, 20_000  # 40 MB
 
 
 @contextlib.contextmanager
-def cluster(n_workers):
-    local = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": "1GB"}
+def cluster(n_workers, memory="1GB"):
+    local = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": memory}
     local["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(n_workers=n_workers, threads_per_worker=1, **local) as workers,
@@ -130,6 +130,9 @@ def wide(options):
         X, y, *_ = table_data.planted(n, d, np.linspace(1, 2, 50), 5, 0, n_test=0)
         fit, chunked = SpindlyRegressorCV().fit, da.from_array(X, (n // 8, -1))
         whole, local = seconds(partial(fit, X, y), partial(fit, chunked, y))
-        with cluster(2), warnings.catch_warnings(action="ignore"):  # of the graph that holds X
+        with (
+            cluster(2, "4GB"),
+            warnings.catch_warnings(action="ignore"),
+        ):  # of the graph that holds X
             [spread] = seconds(partial(fit, chunked.persist(), y))
         row(f"{n:,} × {d:,}", whole, local / whole, spread / whole)
