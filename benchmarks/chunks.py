@@ -3,7 +3,7 @@
 import contextlib
 import tempfile
 import threading
-import time
+import timeit
 import warnings
 from functools import partial
 
@@ -40,7 +40,7 @@ def cluster(n_workers, memory="1GB"):
 
 
 def timed(function):
-    """The result, the seconds, and the peak megabytes of this process and of its largest child."""
+    """The best of three times, and the peak megabytes of this process and of its largest child."""
     own, peaks, done = psutil.Process(), np.zeros(2), threading.Event()
     children = own.children(recursive=True)
 
@@ -51,8 +51,7 @@ def timed(function):
 
     threading.Thread(target=watch).start()
     try:
-        start, result = time.perf_counter(), function()
-        return result, time.perf_counter() - start, *peaks / 1e6
+        return min(timeit.repeat(function, number=1, repeat=3)), *peaks / 1e6
     finally:
         done.set()
 
@@ -90,10 +89,8 @@ def tall(options):
             with cluster(n_workers):
                 for name in used:
                     source = sources[name]
-                    _, one_pass, *_ = timed(partial(gram, source))
-                    _, own, *peaks = timed(
-                        partial(SpindlyRegressorCV().fit, source, y[: len(source)])
-                    )
+                    one_pass, *_ = timed(partial(gram, source))
+                    own, *peaks = timed(partial(SpindlyRegressorCV().fit, source, y[: len(source)]))
                     row(name, n_workers, own, own / one_pass, *peaks)
         _logistic(X, labels)
 
@@ -112,7 +109,7 @@ def _logistic(X, labels):
     with cluster(2):
         for name, model in models.items():
             with warnings.catch_warnings(record=True) as caught:
-                _, elapsed, *_ = timed(partial(model.fit, X[train], y))
+                elapsed, *_ = timed(partial(model.fit, X[train], y))
             scores = held_out @ np.ravel(model.coef_) + model.intercept_
             loss = log_loss(labels[test], 1 / (1 + np.exp(-scores)))
             row(name + "*" * bool(caught), elapsed, f"{loss:.5f}")
