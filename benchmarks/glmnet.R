@@ -17,7 +17,7 @@ search <- function(X, y, decades) {
   set.seed(0)
   if (family == "cox") y <- survival::Surv(rank(y[, 1], ties.method = "min"), y[, 2]) # no time is 0
   cv.glmnet(X, y, family = family, alpha = alpha, nfolds = 5, nlambda = 10 * decades,
-            lambda.min.ratio = 10^-decades, standardize = FALSE, cox.ties = "breslow")
+            lambda.min.ratio = 10^-decades, standardize = FALSE, cox.ties = "efron")
 }
 
 warm_up <- if (family == "cox") cbind(1:60, 0:1) else rep(0:1, 30)

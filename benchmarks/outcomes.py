@@ -101,7 +101,7 @@ def survival(options):
     compare("Survival: concordance", real, lambda _: methods, concordance, 12)
     planted = {
         f"{k} of {d:,}, {n} rows": partial(outcome_data.planted_survival, n, d, k)
-        for n, d, k in [(150, 1000, 3), (250, 2000, 6)]
+        for n, d, k in [(150, 1000, 3), (250, 5000, 6)]
     }
 
     def gain(y, risks):
