@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 import numpy as np
 
 from .._validation.inputs import check_length
-from .readers import Collection, Columns, computed, is_lazy, row_chunks
+from .readers import Collection, Columns, computed, is_lazy, naming_chunk, row_chunks
 from .survey import sample_row
 
 if TYPE_CHECKING:
@@ -66,7 +66,5 @@ def _predict(model: object, name: str, X: Collection, offset: object) -> "dask.a
 def _on_chunk(shared: list, chunk: object, number: int, *extras: np.ndarray) -> np.ndarray:
     model, name, columns, nothing = shared
     matrix = columns.read(chunk, number)
-    try:
+    with naming_chunk(number):
         return getattr(model, name)(matrix, *extras) if matrix.shape[0] else nothing
-    except ValueError as error:
-        raise ValueError(f"Chunk {number} of X is unusable: {error}") from error

@@ -1,8 +1,9 @@
 """Passes over the chunks."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial, reduce
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
@@ -32,6 +33,14 @@ def computed(values: T) -> T:
     return values.compute() if is_lazy(values) else values  # type: ignore[attr-defined]
 
 
+@contextmanager
+def naming_chunk(number: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"Chunk {number} of X is unusable: {error}") from error
+
+
 class Columns(NamedTuple):
     """What every chunk must have."""
 
@@ -47,14 +56,12 @@ class Columns(NamedTuple):
         return cls(X.shape[1], list(X.columns) if hasattr(X, "columns") else None)
 
     def read(self, chunk: object, number: int) -> Matrix:
-        try:
+        with naming_chunk(number):
             if self.labels is not None and (found := list(chunk.columns)) != self.labels:  # type: ignore[attr-defined]
                 raise ValueError(f"its columns begin {found[:5]}, and not {self.labels[:5]}.")
             matrix = as_matrix(chunk.tocsr() if hasattr(chunk, "to_scipy_sparse") else chunk, 0)  # type: ignore[attr-defined]
             if matrix.shape[1] != self.count:
                 raise ValueError(f"it has {matrix.shape[1]} columns, and not {self.count}.")
-        except ValueError as error:
-            raise ValueError(f"Chunk {number} of X is unusable: {error}") from error
         return matrix
 
 

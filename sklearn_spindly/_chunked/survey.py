@@ -12,7 +12,7 @@ from .._core.flow.statistics import Moments, merge, moments
 from .._core.rows import Matrix
 from .._core.shards import COLLECTED, Job, Shards, Source, fingerprint
 from .._validation.inputs import check_features, check_finite, check_magnitude
-from .readers import Collection, DaskReader, MappedReader, is_lazy
+from .readers import Collection, DaskReader, MappedReader, is_lazy, naming_chunk
 
 
 class Survey(NamedTuple):
@@ -25,10 +25,8 @@ class Survey(NamedTuple):
 def _survey(chunk: Matrix, number: int) -> Survey:
     found = moments(chunk, np.ones(chunk.shape[0]))
     if found is not None and not np.isfinite(found.means).all():
-        try:
+        with naming_chunk(number):
             check_finite(chunk)
-        except ValueError as error:
-            raise ValueError(f"Chunk {number} of X is unusable: {error}") from error
     n_stored = chunk.size  # of a sparse matrix, its non-zeros
     return Survey([hash_rows(chunk)], [fingerprint(chunk)], n_stored, found)
 

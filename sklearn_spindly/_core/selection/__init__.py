@@ -1,1 +1,1 @@
-"""Short lists with a false discovery rate. docs/selection.md describes the method."""
+"""Short lists with a false discovery rate. docs/selector_method.md describes the method."""

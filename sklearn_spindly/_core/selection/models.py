@@ -34,11 +34,8 @@ class Pool:
         self.vectors = np.multiply(values, features.roots, out=values)
         self.gram = self.vectors @ self.vectors.T
         loss = features.target.loss.weighted(padded(shares[None]), padded(0 * shares[None]))
-        self._problem = Problem(matrix, loss, np.ones(len(values)), features.n_free, 1, False, loss)
-        self._flow, self._time = (
-            Flow(self._problem, Signed(1.0, True)),
-            PRIOR_VARIANCE * len(shares),
-        )
+        problem = Problem(matrix, loss, np.ones(len(values)), features.n_free, 1, False, loss)
+        self._flow, self._time = Flow(problem, Signed(1.0, True)), PRIOR_VARIANCE * len(shares)
 
     def places_of(self, order: np.ndarray) -> np.ndarray:
         """Of the free directions, and then of these members, given by their numbers in the pool."""
