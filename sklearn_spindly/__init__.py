@@ -4,17 +4,17 @@ from . import bounds, datasets, diagnostics, embeddings, evaluation, plot  # noq
 from ._estimators.base import _blank  # noqa: F401
 from ._estimators.closed_form.kernel_ridge import KernelRidgeBaseline
 from ._estimators.closed_form.min_norm import MinNormRegressor
-from ._estimators.flow.classifier import SpindlyClassifierCV
-from ._estimators.flow.cox import SpindlyCoxCV
-from ._estimators.flow.path import spindly_path  # noqa: F401
-from ._estimators.flow.regressors import MultiTaskSpindlyRegressorCV, SpindlyRegressorCV
-from ._estimators.flow.selector import SpindlySelector
 from ._estimators.online.eg import EGRegressor
 from ._estimators.online.egu import EGURegressor
 from ._estimators.online.gd import GDLinearNeuron
 from ._estimators.online.networks import DeepLinearGD, TwoLayerLinearGD
 from ._estimators.online.pnorm import PNormRegressor
 from ._estimators.online.spindly import SpindlyClassifier, SpindlyRegressor
+from ._estimators.tables.classifier import SpindlyClassifierCV
+from ._estimators.tables.cox import SpindlyCoxCV
+from ._estimators.tables.path import spindly_path  # noqa: F401
+from ._estimators.tables.regressors import MultiTaskSpindlyRegressorCV, SpindlyRegressorCV
+from ._estimators.tables.selector import SpindlySelector
 
 __version__ = "0.1.0"
 

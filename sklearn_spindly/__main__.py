@@ -8,13 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from . import (
-    EGURegressor,
-    GDLinearNeuron,
-    KernelRidgeBaseline,
-    SpindlyRegressor,
-    TwoLayerLinearGD,
-)
+from . import EGURegressor, GDLinearNeuron, KernelRidgeBaseline, SpindlyRegressor, TwoLayerLinearGD
 from .evaluation import LossCurves, loss_curve
 from .plot import LossCurveDisplay
 

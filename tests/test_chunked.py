@@ -25,8 +25,8 @@ from sklearn_spindly import (
     SpindlyRegressorCV,
     SpindlySelector,
 )
-from sklearn_spindly._chunked import readers, survey
-from sklearn_spindly._core.flow import reweighted
+from sklearn_spindly._data.chunks import readers, survey
+from sklearn_spindly._reduce import reweighted
 from sklearn_spindly.datasets import make_hadamard
 
 pytestmark = pytest.mark.filterwarnings("error")

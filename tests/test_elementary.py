@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from sklearn_spindly._core.elementary import exp, log, power, sinh_and_cosh
-from sklearn_spindly._core.jit import Kernel
+from sklearn_spindly._jit.compiler import Kernel
+from sklearn_spindly._jit.elementary import exp, log, power, sinh_and_cosh
 
 
 @Kernel

@@ -21,8 +21,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from sklearn_spindly import spindly_path
-from sklearn_spindly._core import linear
-from sklearn_spindly._core.online import loop
+from sklearn_spindly._jit import linear
+from sklearn_spindly._online import loop
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -49,19 +49,19 @@ def install(folder):
 
 def upgrade(copy):
     """A release in which exp is twice what it was."""
-    path = copy / "_core" / "elementary.py"
+    path = copy / "_jit" / "elementary.py"
     text = path.read_text().replace("(even + odd) *", "2 * (even + odd) *")
     return f"import pathlib; pathlib.Path({str(path)!r}).write_text({text!r})"
 
 
-IMPORT = "from sklearn_spindly._core import jit\n"
+IMPORT = "from sklearn_spindly._jit import compiler\n"
 # The cheapest kernel that calls into another source file.
 PROBE = """
-from sklearn_spindly._core.elementary import exp
+from sklearn_spindly._jit.elementary import exp
 def probe(x: float):
     return exp(x)
 """
-CALL = "\nfrom probe import probe; print('result', jit.Kernel(probe)(None, 0.0))"
+CALL = "\nfrom probe import probe; print('result', compiler.Kernel(probe)(None, 0.0))"
 
 
 @pytest.fixture

@@ -5,18 +5,18 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from sklearn_spindly._core.flow.flow import Flow, Problem
-from sklearn_spindly._core.flow.losses import Pointwise
-from sklearn_spindly._core.flow.losses.cox import cox_loss
-from sklearn_spindly._core.flow.losses.huber import Huber
-from sklearn_spindly._core.flow.losses.softmax import log_loss
-from sklearn_spindly._core.flow.losses.squared import Squared
-from sklearn_spindly._core.flow.losses.tweedie import Tweedie
-from sklearn_spindly._core.flow.mirrors.signed import Signed
-from sklearn_spindly._core.flow.scaling import Scaling
-from sklearn_spindly._core.flow.statistics import measure_columns
-from sklearn_spindly._core.flow.storage import store
-from sklearn_spindly._core.jit import Remote
+from sklearn_spindly._data.scaling import Scaling
+from sklearn_spindly._data.statistics import measure_columns
+from sklearn_spindly._data.storage import store
+from sklearn_spindly._families import Pointwise
+from sklearn_spindly._families.cox import cox_loss
+from sklearn_spindly._families.huber import Huber
+from sklearn_spindly._families.softmax import log_loss
+from sklearn_spindly._families.squared import Squared
+from sklearn_spindly._families.tweedie import Tweedie
+from sklearn_spindly._jit.compiler import Remote
+from sklearn_spindly._solver.flow import Flow, Problem
+from sklearn_spindly._solver.mirrors.signed import Signed
 
 N, RNG = 40, np.random.default_rng(0)
 LOSSES = {

@@ -28,8 +28,8 @@ from sklearn.exceptions import NotFittedError
 from test_input_containers import peak_bytes
 
 from sklearn_spindly import SpindlyRegressor, TwoLayerLinearGD
-from sklearn_spindly._core import memory
-from sklearn_spindly._core.online import loop
+from sklearn_spindly._jit import memory
+from sklearn_spindly._online import loop
 
 
 @over(ALL)

@@ -15,8 +15,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from .._chunked.lazy import lazy_for_dask
-from .._core.linear import Linear
+from .._data.chunks.lazy import lazy_for_dask
+from .._jit.linear import Linear
 from .._validation.inputs import check_features, check_finite
 from .._validation.params import Seed, check_param
 

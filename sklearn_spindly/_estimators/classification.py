@@ -8,7 +8,7 @@ from scipy import special
 from sklearn.base import ClassifierMixin
 from sklearn.utils import column_or_1d
 
-from .._chunked.lazy import lazy_for_dask
+from .._data.chunks.lazy import lazy_for_dask
 from .._validation.inputs import InputError, check_length, require_target
 from .._validation.params import NON_NEGATIVE, check_param
 

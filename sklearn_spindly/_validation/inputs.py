@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.validation import validate_data
 
-from .._core.memory import LARGEST
-from .._core.rows import MALFORMED, SOUND, as_rows, find_defect
-from .._core.shards import Shards
+from .._data.chunks.shards import Shards
+from .._jit.memory import LARGEST
+from .._jit.rows import MALFORMED, SOUND, as_rows, find_defect
 from .frames import check_same_labels, other_labels, refuse_dates
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.memory import LIMIT_VARIABLE, memory_limit
+from .._jit.memory import LIMIT_VARIABLE, memory_limit
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,7 @@ from sklearn.model_selection import learning_curve
 from sklearn.utils import _safe_indexing
 from threadpoolctl import ThreadpoolController
 
-from .._learners import (
-    Matrix,
-    as_columns,
-    predict_untrained,
-    seeded,
-    target_groups,
-)
+from .._learners import Matrix, as_columns, predict_untrained, seeded, target_groups
 from ..bounds import svd_tail_lower_bound
 from ..datasets import sample_rows
 from ._losses import Loss, squared_error

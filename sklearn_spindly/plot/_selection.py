@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimators.flow.selector import SpindlySelector
+from .._estimators.tables.selector import SpindlySelector
 from .._validation.params import COUNT, check_param
 from ._fitted import as_typed, axes_for
 from ._style import LEARNER_COLORS

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 
-from ..._core.least_squares import column_means, pseudo_solve, ridge
+from ..._least_squares import column_means, pseudo_solve, ridge
 from ..._validation.inputs import check_finite
 from ..._validation.params import NON_NEGATIVE, Range, check_memory
 from ..base import parameters

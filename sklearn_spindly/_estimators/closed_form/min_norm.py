@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from ..._core.least_squares import column_means, ridge, simplex_min_norm
+from ..._least_squares import column_means, ridge, simplex_min_norm
 from ..._validation.params import check_memory
 from ..base import parameters
 from ..scaling import FOR_EXACT_SOLVERS, warn_if_badly_scaled

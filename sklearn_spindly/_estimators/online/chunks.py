@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..._core.online.steps import Step
-from ..._core.rows import Matrix
-from ..._core.shards import Shards
+from ..._data.chunks.shards import Shards
+from ..._jit.rows import Matrix
+from ..._online.steps import Step
 
 # Takes a chunk, its targets, the order of its rows, and their weights.
 Learn = Callable[[Matrix, np.ndarray, np.ndarray, np.ndarray], None]

@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ..._core.online.losses import Softmax
+from ..._online.losses import Softmax
 from ..._validation.inputs import check_length
 from ..base import fill_docstring, parameters
 from ..classification import CLASS_WEIGHT, CLASSES, LinearClassifierMixin, check_labels

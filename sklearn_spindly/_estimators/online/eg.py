@@ -6,10 +6,10 @@ from typing import Any, ClassVar, cast
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from ..._core.online.rules.eg import ExponentiatedGradient
-from ..._core.online.steps import Layout, Step
-from ..._core.online.steps.column_scaled import ColumnScaled
-from ..._core.online.steps.geometries import Exponential
+from ..._online.rules.eg import ExponentiatedGradient
+from ..._online.steps import Layout, Step
+from ..._online.steps.column_scaled import ColumnScaled
+from ..._online.steps.geometries import Exponential
 from ..._validation.params import POSITIVE
 from ..base import parameters
 from .multiplicative import ColumnScaledEstimator

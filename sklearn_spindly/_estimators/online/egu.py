@@ -2,9 +2,9 @@
 
 from typing import ClassVar
 
-from ..._core.online.rules import Rule
-from ..._core.online.rules.egu import ApproximatedEGU, PositiveEGU, SignedEGU
-from ..._core.online.steps.geometries import Exponential
+from ..._online.rules import Rule
+from ..._online.rules.egu import ApproximatedEGU, PositiveEGU, SignedEGU
+from ..._online.steps.geometries import Exponential
 from ..base import fill_docstring, parameters
 from . import multiplicative
 from .multiplicative import Multiplicative

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.online.rules.gd import GradientDescent
+from ..._online.rules.gd import GradientDescent
 from ..._validation.inputs import check_shape
 from ..base import parameters
 from .regressor import OnlineRegressor, document

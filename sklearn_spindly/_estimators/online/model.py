@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from ..._core.online import migration
-from ..._core.online.learner import Learner
-from ..._core.online.losses import Loss
-from ..._core.online.rules import Rule
-from ..._core.online.steps import Layout, Step
-from ..._core.online.steps.fixed import FixedRate
-from ..._core.online.steps.isotropic import Isotropic
-from ..._core.rows import Matrix
+from ..._jit.rows import Matrix
+from ..._online import migration
+from ..._online.learner import Learner
+from ..._online.losses import Loss
+from ..._online.rules import Rule
+from ..._online.steps import Layout, Step
+from ..._online.steps.fixed import FixedRate
+from ..._online.steps.isotropic import Isotropic
 from ..._validation.inputs import check_shape
 from ..._validation.params import (
     COUNT,

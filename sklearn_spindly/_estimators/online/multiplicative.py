@@ -2,9 +2,9 @@
 
 from typing import ClassVar
 
-from ..._core.online.steps import Layout, Step
-from ..._core.online.steps.column_scaled import ColumnScaled, Settings, is_narrow
-from ..._core.online.steps.geometries import Geometry
+from ..._online.steps import Layout, Step
+from ..._online.steps.column_scaled import ColumnScaled, Settings, is_narrow
+from ..._online.steps.geometries import Geometry
 from ..._validation.params import POSITIVE
 from ..base import parameters
 from .model import check_state

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
-from ..._core.online.rules import Rule
-from ..._core.online.rules.network import FullBatch, Network
-from ..._core.online.steps.rule_driven import RuleDriven
+from ..._online.rules import Rule
+from ..._online.rules.network import FullBatch, Network
+from ..._online.steps.rule_driven import RuleDriven
 from ..._validation.inputs import check_shape
 from ..._validation.params import COUNT, POSITIVE, Range, check_memory
 from ..base import fill_docstring, parameters

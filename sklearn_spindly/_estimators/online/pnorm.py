@@ -3,9 +3,9 @@
 import math
 from typing import ClassVar
 
-from ..._core.online.rules.pnorm import PNorm
-from ..._core.online.steps import Layout, Step
-from ..._core.online.steps.geometries import Power
+from ..._online.rules.pnorm import PNorm
+from ..._online.steps import Layout, Step
+from ..._online.steps.geometries import Power
 from ..._validation.params import Range
 from ..base import parameters
 from .multiplicative import ColumnScaledEstimator

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._core.online.losses import Huber
-from ..._core.online.tuning import HUBER_THRESHOLD
+from ..._online.losses import Huber
+from ..._online.tuning import HUBER_THRESHOLD
 from ..._validation.inputs import as_matrix, check_finite, check_targets
 from ..._validation.params import POSITIVE, Range, check_param
 from ..base import LinearRegressorMixin, draw_seed, fill_docstring, parameters

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..._core.online.rules import Rule
-from ..._core.online.rules.spindly import Signed, Tied, TwoEdges
-from ..._core.online.steps.geometries import Spindly
+from ..._online.rules import Rule
+from ..._online.rules.spindly import Signed, Tied, TwoEdges
+from ..._online.steps.geometries import Spindly
 from ..._validation.inputs import check_shape
 from ..base import fill_docstring, parameters
 from . import classifier, multiplicative, regressor

@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from tqdm import tqdm
 
-from ..._chunked.readers import computed, is_lazy
-from ..._chunked.survey import open_features
-from ..._core.online.learner import NO_WEIGHTS, Diverged, NonFiniteInput, OutOfRange
-from ..._core.shards import Shards
+from ..._data.chunks.readers import computed, is_lazy
+from ..._data.chunks.shards import Shards
+from ..._data.chunks.survey import open_features
+from ..._online.learner import NO_WEIGHTS, Diverged, NonFiniteInput, OutOfRange
 from ..._validation.inputs import check_features, check_finite, check_weights
 from ..base import draw_seed
 from ..scaling import warn_if_badly_scaled

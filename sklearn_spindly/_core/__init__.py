@@ -1,1 +1,0 @@
-"""Numerics on arrays. Nothing in this package imports scikit-learn."""

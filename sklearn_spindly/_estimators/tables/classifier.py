@@ -1,0 +1,163 @@
+"""The cross-validated classifier."""
+
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.metrics import accuracy_score
+
+from ..._data.chunks.lazy import lazy_for_dask
+from ..._data.chunks.readers import computed
+from ..._families import Loss
+from ..._reduce.targets import Sample
+from ..base import parameters
+from ..classification import LinearClassifierMixin, check_labels
+from . import cv
+from .targets import check_offset, loss_of_classes
+
+
+@cv.document
+@parameters
+class SpindlyClassifierCV(LinearClassifierMixin, cv.InterceptCV):
+    """Logistic or softmax regression for wide data that needs no tuning and no scaler.
+
+    It does the job of `LogisticRegressionCV`, for anything from an L1 to an L2 penalty. In place of
+    a penalty, it trains from zero weights and stops early. That gives a *path* of models, from
+    simple to complex. A tiny *start* lets only a few weights grow, and a large one lets all grow
+    alike. Cross-validation of the log loss chooses the start, and the *time* at which to stop.
+
+    Parameters
+    ----------
+    {fit_intercept}
+    {parameters}
+    {class_weight}
+
+    Attributes
+    ----------
+    {classes}
+    coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+        The weights, in the units of the data.
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+        The intercepts.
+    {attributes}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn_spindly import SpindlyClassifierCV
+    >>> X, y = load_wine(return_X_y=True)
+    >>> SpindlyClassifierCV().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.94
+    True
+    """
+
+    class_weight: dict | str | None = None
+
+    _accepts: ClassVar[dict[str, tuple]] = {"class_weight": (None, "balanced", dict)}
+
+    def _pose(
+        self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None
+    ) -> tuple[Sample, Loss]:
+        codes = self._find_classes(check_labels(y, request.X.shape[0]), request.weights)
+        request = request._replace(weights=self._weigh_classes(codes, request.weights))
+        known = check_offset(offset, len(codes), self._n_scores())
+        sample = self._sample(request, codes, [codes], known, True)
+        known = None if known is None else known[sample.kept]
+        return sample, loss_of_classes(codes[sample.kept], len(self.classes_), known)
+
+    def _error_name(self) -> str:
+        return "log loss"
+
+    @lazy_for_dask
+    def decision_function(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
+        """Compute the scores: log odds for two classes, softmax inputs for more.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+        offset : array-like of shape (n_samples,) or (n_samples, n_classes), default=None
+            Required if `fit` had one.
+
+        Returns
+        -------
+        ndarray
+            One score a row, or one for each class.
+        """
+        return self._decision_function(self._scores(X, offset))
+
+    @lazy_for_dask
+    def predict(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
+        """Predict the most probable labels.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+        offset : array-like of shape (n_samples,) or (n_samples, n_classes), default=None
+            Required if `fit` had one.
+
+        Returns
+        -------
+        ndarray
+            Labels from `classes_`.
+        """
+        return self._predict(self._scores(X, offset))
+
+    @lazy_for_dask
+    def predict_log_proba(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
+        """Compute the logarithms of the class probabilities.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+        offset : array-like of shape (n_samples,) or (n_samples, n_classes), default=None
+            Required if `fit` had one.
+
+        Returns
+        -------
+        ndarray
+            A column for each of `classes_`.
+        """
+        return self._predict_log_proba(self._scores(X, offset))
+
+    @lazy_for_dask
+    def predict_proba(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
+        """Compute the class probabilities.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows.
+        offset : array-like of shape (n_samples,) or (n_samples, n_classes), default=None
+            Required if `fit` had one.
+
+        Returns
+        -------
+        ndarray
+            A column for each of `classes_`.
+        """
+        return self._predict_proba(self._scores(X, offset))
+
+    def score(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+    ) -> float:
+        """Compute the share of labels that are predicted right.
+
+        Parameters
+        ----------
+        X, y, sample_weight, offset : array-like
+            As in `fit`.
+
+        Returns
+        -------
+        float
+            The accuracy.
+        """
+        return accuracy_score(
+            computed(y), computed(self.predict(X, offset)), sample_weight=computed(sample_weight)
+        )

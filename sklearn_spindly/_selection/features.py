@@ -1,0 +1,104 @@
+"""Features as the selector sees them: each an orthonormal basis of a column or a group."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+from .._data.chunks.shards import Source
+from .._reduce.targets import Target, rows_of
+from .tuning import ROWS_PER_COMPONENT
+
+
+class Test(NamedTuple):
+    """Turns the share of some residuals that a feature explains into evidence.
+
+    Evidence is minus the logarithm of Chernoff's bound on the χ² tail, so that features of all
+    widths can be compared. The decoys, and not this formula, say how much of it is chance.
+    """
+
+    n_rows: float  # less the dimensions that are already fitted
+    n_outputs: float  # worth so many independent ones
+
+    @classmethod
+    def of(cls, residuals: np.ndarray, n_rows: float) -> "Test":
+        dots = residuals @ residuals.T
+        return cls(n_rows, np.trace(dots) ** 2 / np.sum(dots**2))
+
+    def evidence(self, shares: np.ndarray, widths: np.ndarray) -> np.ndarray:
+        ratios = np.maximum(-self.n_rows * np.log1p(-np.minimum(shares, 1 - 1e-12)) / widths, 1)
+        return self.n_outputs * widths * (ratios - 1 - np.log(ratios)) / 2
+
+    def share(self, evidence: float, widths: np.ndarray) -> np.ndarray:
+        """The inverse."""
+        distinct, places = np.unique(widths, return_inverse=True)
+        least = 1 + 2 * evidence / (self.n_outputs * distinct)
+        ratios = 2 * least
+        for _ in range(8):
+            ratios -= (ratios - np.log(ratios) - least) / (1 - 1 / ratios)
+        return -np.expm1(-ratios * distinct / self.n_rows)[places]
+
+
+class Features:
+    """A *direction* is one vector of a basis. Those of the free columns come first.
+
+    Vectors over the rows carry the roots of the rows' weights, so their plain dot products count.
+    """
+
+    def __init__(self, X: Source, target: Target) -> None:
+        self.target, scaling = target, target.scaling
+        self.roots, self.n_free = np.sqrt(target.folds.shares), scaling.n_free
+        self._matrix = rows_of(X, target).matrix
+        self.bases, self.widths = self._bases()  # [direction, solver column], [feature]
+        self._rough_bases = self.bases.astype(np.float32)
+        self.starts = self.n_free + np.cumsum(self.widths) - self.widths
+
+    def _bases(self) -> tuple[sparse.csr_array, np.ndarray]:
+        scaling, most = self.target.scaling, max(len(self.roots) // ROWS_PER_COMPONENT, 1)
+        if scaling.group_widths.max(initial=1) == 1:
+            return sparse.diags_array(scaling.variances**-0.5, format="csr"), scaling.group_widths
+        blocks = []
+        for start, width in zip(scaling.group_starts, scaling.group_widths, strict=True):
+            columns = self._columns(self.n_free + start + np.arange(width)) * self.roots
+            vectors, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+            blocks.append((vectors / sizes.clip(1e-30)).T[sizes > 1e-5 * sizes[0]][:most])
+        free = np.diag(scaling.variances[: self.n_free] ** -0.5)
+        return sparse.csr_array(sparse.block_diag([free, *blocks])), np.array(
+            list(map(len, blocks))
+        )
+
+    def _columns(self, chosen: np.ndarray) -> np.ndarray:
+        return self._matrix.take_columns(chosen)[:, : len(self.roots)]
+
+    def directions_of(self, features: np.ndarray) -> np.ndarray:
+        """The numbers of the free directions, and then of these features'."""
+        widths = self.widths[features]
+        shifts = self.starts[features] - (np.cumsum(widths) - widths)
+        return np.r_[np.arange(self.n_free), shifts.repeat(widths) + np.arange(widths.sum())]
+
+    def values(self, directions: np.ndarray) -> np.ndarray:
+        """[direction, row], without the roots."""
+        bases = self.bases[directions]
+        used = np.unique(bases.indices)
+        return bases[:, used] @ self._columns(used)
+
+    def products(self, vectors: np.ndarray) -> np.ndarray:
+        """[direction, vector]"""
+        return self.bases @ self._matrix.products(vectors * self.roots)
+
+    def shuffled_products(self, vectors: np.ndarray, orders: np.ndarray) -> np.ndarray:
+        """[direction, vector, copy], with copies of X whose rows are shuffled."""
+        shuffled = (vectors * self.roots).astype(np.float32).take(orders, axis=1)
+        products = self._matrix.rough_products(shuffled.reshape(-1, len(self.roots)))
+        return (self._rough_bases @ products).reshape(-1, len(vectors), len(orders))
+
+    def sum(self, values: np.ndarray) -> np.ndarray:
+        """Over each feature's directions, along the first axis."""
+        if len(values) == self.n_free + len(self.widths):
+            return values[self.n_free :]
+        return np.add.reduceat(values, self.starts)
+
+
+def cholesky(gram: np.ndarray) -> np.ndarray:
+    """The lower factor. A direction that repeats earlier ones is left with almost no size."""
+    return linalg.cholesky(gram + 1e-11 * np.eye(len(gram)), lower=True, check_finite=False)

@@ -1,0 +1,59 @@
+"""Fits on some of a pool of candidates."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from .._jit.memory import padded, whole_lines
+from .._solver.flow import Flow, Problem
+from .._solver.matrices.dense import DenseColumns
+from .._solver.mirrors.signed import Signed
+from .._solver.tuning import TOLERANCE
+from .features import Features, cholesky
+from .tuning import PRIOR_VARIANCE
+
+
+class Fit(NamedTuple):
+    weights: np.ndarray  # [output, place]
+    residuals: np.ndarray  # [output, row]: scaled slopes, with the places' directions taken out
+    factor: np.ndarray  # Cholesky's, of the places' Gram matrix
+    curvature: float  # the residuals grow by this times the scores that are taken away
+
+
+class Pool:
+    """A *place* numbers a direction within the pool. The free ones come first."""
+
+    def __init__(self, features: Features, members: np.ndarray) -> None:
+        self.features, self.members, self.widths = features, members, features.widths[members]
+        self.directions, shares = features.directions_of(members), features.target.folds.shares
+        self._owners = np.r_[[-1] * features.n_free, np.arange(len(members)).repeat(self.widths)]
+        values = features.values(self.directions)
+        matrix = DenseColumns(np.zeros((1, len(values), whole_lines(len(shares))), np.float32))
+        matrix.data[0, :, : len(shares)] = values
+        self.vectors = np.multiply(values, features.roots, out=values)
+        self.gram = self.vectors @ self.vectors.T
+        loss = features.target.loss.weighted(padded(shares[None]), padded(0 * shares[None]))
+        problem = Problem(matrix, loss, np.ones(len(values)), features.n_free, 1, False, loss)
+        self._flow, self._time = Flow(problem, Signed(1.0, True)), PRIOR_VARIANCE * len(shares)
+
+    def places_of(self, order: np.ndarray) -> np.ndarray:
+        """Of the free directions, and then of these members, given by their numbers in the pool."""
+        ranks = np.full(len(self.members) + 1, len(order))
+        ranks[order], ranks[-1] = np.arange(len(order)), -1
+        count = self.features.n_free + self.widths[order].sum()
+        return np.argsort(ranks[self._owners], kind="stable")[:count]
+
+    def fit(self, places: np.ndarray) -> Fit:
+        """A lightly penalised fit, and then one step without the penalty: exact least squares."""
+        flow, roots, kept = self._flow, self.features.roots, np.zeros((1, len(self.gram)), bool)
+        kept[0, places] = True
+        if not self.features.target.loss.is_least_squares:
+            flow.keep_only(np.zeros_like(flow.weights), kept, self._time, TOLERANCE / 5)
+        residuals = -flow.work.slopes[:, : len(roots)] / roots
+        factor, steps = cholesky(self.gram[np.ix_(places, places)]), np.zeros_like(flow.weights[0])
+        pulls = (self.vectors[: places.max() + 1] @ residuals.T)[places]
+        steps[:, places] = linalg.cho_solve((factor, True), pulls, check_finite=False).T
+        residuals -= steps[:, : places.max() + 1] @ self.vectors[: places.max() + 1]
+        weights = flow.weights[0] + steps / flow.curvature
+        return Fit(weights[:, places], residuals, factor, flow.curvature)
