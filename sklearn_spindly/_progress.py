@@ -21,6 +21,10 @@ class ParallelWithBar(Parallel):
             self._bar.update(self._counted_before + self.n_completed_tasks - self._bar.n)
 
 
+def run_in_turn(functions: Iterable[Callable[[], T]]) -> list[T]:
+    return [function() for function in functions]
+
+
 def run_in_threads(bar: tqdm, n_jobs: int | None, functions: Iterable[Callable[[], T]]) -> list[T]:
     """Call the functions, and lengthen the bar if it has no room for them."""
     tasks = [delayed(function)() for function in functions]

@@ -25,8 +25,8 @@ from sklearn_spindly import (
     SpindlyRegressorCV,
     SpindlySelector,
 )
-from sklearn_spindly._data.chunks import readers, survey
-from sklearn_spindly._reduce import reweighted
+from sklearn_spindly._data.chunks import readers, shards
+from sklearn_spindly._reduce import plan
 from sklearn_spindly.datasets import make_hadamard
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -35,7 +35,7 @@ TALL, WIDE = (30_000, 20), (120, 900)
 
 @pytest.fixture(autouse=True)
 def small_data_stays_in_chunks(monkeypatch):
-    monkeypatch.setattr(survey, "COLLECTED", 0)
+    monkeypatch.setattr(shards, "COLLECTED", 0)
     monkeypatch.setattr(readers, "MAPPED_CHUNK", 50_000)
 
 
@@ -184,7 +184,7 @@ def test_reweighting_is_as_good_as_following_the_rows(case, monkeypatch):
     }.get(case, y)
     losses = []
     for rows_per_weight in (100, np.inf):
-        monkeypatch.setattr(reweighted, "ROWS_PER_WEIGHT", rows_per_weight)
+        monkeypatch.setattr(plan, "ROWS_PER_WEIGHT", rows_per_weight)
         model = SpindlyClassifierCV().fit(X[::2], y[::2])
         losses.append(log_loss(y[1::2], model.predict_proba(X[1::2])))
     assert (losses[0] == losses[1]) == (case in ("separable", "too rare"))  # these use the rows

@@ -17,5 +17,5 @@ def evaluate(x: np.ndarray, size: np.ndarray, out: np.ndarray):
 def test_accuracy_over_the_whole_range():
     x = np.concatenate([np.linspace(-590, 690, 4001), np.geomspace(1e-30, 1, 1000), [0]])
     size, out = np.exp(x), np.empty((5, len(x)))
-    evaluate(None, x, size, out)
+    evaluate(x, size, out)
     assert_allclose(out, [size, np.log(size), np.abs(x) ** 7.3, np.sinh(x), np.cosh(x)], rtol=2e-13)

@@ -61,7 +61,7 @@ from sklearn_spindly._jit.elementary import exp
 def probe(x: float):
     return exp(x)
 """
-CALL = "\nfrom probe import probe; print('result', compiler.Kernel(probe)(None, 0.0))"
+CALL = "\nfrom probe import probe; print('result', compiler.Kernel(probe)(0.0))"
 
 
 @pytest.fixture

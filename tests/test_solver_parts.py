@@ -4,31 +4,35 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
-
+from sklearn_spindly._data.columns import ColumnOptions, Columns
 from sklearn_spindly._data.scaling import Scaling
-from sklearn_spindly._data.statistics import measure_columns
-from sklearn_spindly._data.storage import store
-from sklearn_spindly._families import Pointwise
-from sklearn_spindly._families.cox import cox_loss
-from sklearn_spindly._families.huber import Huber
-from sklearn_spindly._families.softmax import log_loss
-from sklearn_spindly._families.squared import Squared
-from sklearn_spindly._families.tweedie import Tweedie
-from sklearn_spindly._jit.compiler import Remote
-from sklearn_spindly._solver.flow import Flow, Problem
-from sklearn_spindly._solver.mirrors.signed import Signed
+from sklearn_spindly._data.source import InMemory
+from sklearn_spindly._families import Outcomes, Units, family_named
+from sklearn_spindly._jit.compiler import Kernel, Remote
 
 N, RNG = 40, np.random.default_rng(0)
+
+
+def loss_of(name, y, strata=None, counts=None, **settings):
+    family, values, weights = family_named(name, **settings).read(y, np.ones(N))
+    k = family.n_outputs(values)
+    return family.loss(
+        Outcomes(values, weights, None, strata, counts), Units(np.zeros(k), np.ones(k))
+    )
+
+
+LIVES = np.rec.fromarrays([RNG.random(N) < 0.7, RNG.integers(8, size=N)], names="event,time")
 LOSSES = {
-    "squared": Squared.of(RNG.normal(size=(1, N))),
-    "logistic": log_loss(np.arange(N) % 2, 2),
-    "softmax": log_loss(np.arange(N) % 4, 4),
-    "several targets": Squared.of(RNG.normal(size=(3, N))),
-    "huber": Huber.of(RNG.normal(size=(1, N)), 0.7),
-    "poisson": Tweedie.of(RNG.poisson(1, (1, N)).astype(float), 1.0, 1.0),
-    "tweedie": Tweedie.of(RNG.poisson(1, (1, N)) * 1.7, 1.4, 1.0),
-    "gamma": Tweedie.of(RNG.gamma(2, size=(1, N)), 2.0, 1.0),
-    "cox": cox_loss(RNG.random(N) < 0.7, RNG.integers(8, size=N), np.arange(N) % 2),
+    "squared": loss_of("squared_error", RNG.normal(size=N)),
+    "logistic": loss_of("log_loss", np.arange(N) % 2),
+    "softmax": loss_of("log_loss", np.arange(N) % 4),
+    "several targets": loss_of("squared_error", RNG.normal(size=(N, 3))),
+    "huber": loss_of("huber", RNG.normal(size=N), epsilon=0.7),
+    "poisson": loss_of("poisson", RNG.poisson(1, N)),
+    "tweedie": loss_of("tweedie", RNG.poisson(1, N) * 1.7, power=1.4),
+    "gamma": loss_of("gamma", RNG.gamma(2, size=N)),
+    "cox": loss_of("cox", LIVES, np.arange(N) % 2),
+    "cox with counts": loss_of("cox", LIVES, None, RNG.integers(1, 900, N)),
 }
 
 
@@ -60,10 +64,13 @@ def test_derivatives_match_finite_differences(name):
 def test_products_match_numpy(density, form, n_vectors):
     rng = np.random.default_rng(0)
     X = rng.normal(1, 1, (200, 50)) * (rng.random((200, 50)) < density)
-    statistics = measure_columns(form(X), np.ones(200))
-    scaling = Scaling(statistics, statistics, True, True, np.array([7]), None)
+    source, roles = InMemory(form(X)), Columns.of(ColumnOptions(always_include=[7]), None, 50)
+    scaling = Scaling(source.statistics(np.ones(200)), roles, True, True)
     plain = np.c_[np.ones(200), (X[:, scaling.columns] - scaling.means) * scaling.factors]
-    matrix, chosen = Remote(store(form(X), scaling, 1)), np.uint32([0, 1, 5, 6, 7, 20, 41])
+    matrix, chosen = (
+        Remote(source.for_solver(scaling, density < 0.1, 1)),
+        np.uint32([0, 1, 5, 6, 7, 20, 41]),
+    )
     vectors, packed = rng.normal(size=(n_vectors, 200)), np.zeros((n_vectors, 9))
     matrix.correlate(chosen, vectors, packed)
     assert_allclose(packed[:, :7], vectors @ plain[:, chosen], atol=1e-5)
@@ -72,30 +79,15 @@ def test_products_match_numpy(density, form, n_vectors):
     assert_allclose(vectors, expected, atol=1e-4)
 
 
-class LogCosh(Pointwise):
-    def at(self, score, target):
-        slope = np.tanh(score - target)
-        return np.log(np.cosh(score - target)), slope, 1 - slope * slope
+def last(values: np.ndarray):
+    return values[len(values) - 1]
 
 
-class NumPyColumns:
-    def __init__(self, X):
-        self.X = X
-
-    def multiply(self, chosen, packed, out):
-        out += packed[:, : len(chosen)] @ self.X[:, chosen].T
-
-    def correlate(self, chosen, vectors, packed):
-        packed[:, : len(chosen)] = vectors @ self.X[:, chosen]
+def test_a_kernel_tells_types_and_layouts_apart():
+    kernel, values = Kernel(last), np.arange(10.0)
+    assert [kernel(each) for each in (values, values[::2], np.float32(values[:4]))] == [9, 8, 3]
 
 
-def test_a_new_loss_and_a_new_matrix_need_no_change_to_the_solver():
-    X = np.random.default_rng(0).normal(size=(N, 100))
-    weights = np.full((1, N), 1 / N)
-    loss = LogCosh.of(X[None, :, 3].copy()).weighted(weights, weights)
-    flow = Flow(
-        Problem(NumPyColumns(X), loss, np.ones(100), 0, 1, False, loss), Signed(1e-12, False)
-    )
-    for h in 5 * 1.3 ** np.arange(30):
-        flow.advance(h, 0.1)
-    assert_allclose(flow.weights[0, 0], np.arange(100) == 3, atol=1e-3)
+def test_a_misspelt_field_is_refused():
+    with pytest.raises(TypeError, match="ofset"):
+        LOSSES["squared"].replace(ofset=None)

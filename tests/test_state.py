@@ -55,13 +55,13 @@ def test_an_interrupt_just_after_the_kernel_changes_nothing(kind, form, method, 
     X, y = data(kind)
     X[1:, 0] *= X[1:, 0] > 1
     model = feed(make(kind, warm_start=True, average=True), form(X), y)
-    before, train = snapshot(model), loop.train
+    before, train = snapshot(model), loop.train.trusting
 
     def interrupted(*args):
         train(*args)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(loop, "train", interrupted)
+    monkeypatch.setattr(loop.train, "trusting", interrupted)
     with pytest.raises(KeyboardInterrupt):
         getattr(model, method)(form(X[X[:, 0] == 0]), y[X[:, 0] == 0])
     assert snapshot(model) == before

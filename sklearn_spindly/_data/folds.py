@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection
 
+from .dataset import Dataset
 from .splits import Splits
 
 N_FOLDS = 5
 # The length of a short list would swing with the seed on one split of a small table.
 ENOUGH_ROWS, MOST_REPEATS = 6000, 4
+MOST_DEALT = 2**19  # observations; larger counts are dealt out in bundles
 Split = tuple[np.ndarray, np.ndarray]
 
 # These deal out whatever rows they are given. Any other splitter may hold indices, or look rows up
@@ -31,39 +33,63 @@ _DEALERS = (
 )
 
 
-def default_splits(
-    originals: np.ndarray, codes: np.ndarray | None, seed: int, repeat: bool
+def make_splits(cv: Any, data: Dataset, X: Any, seed: int, repeat: bool) -> Splits:
+    """X is the caller's, for a splitter to read. `repeat` splits a small table several times."""
+    labels, units, counts = data.family.labels(data.rows.y), data.repeats.units, data.rows.counts
+    if cv is None or (isinstance(cv, Integral) and counts is not None):
+        return _shuffled(units, counts, labels, int(cv or N_FOLDS), seed, repeat and cv is None)
+    y = np.asarray(data.given.y) if labels is None else _scattered(labels, data.kept)
+    if isinstance(cv, Integral):  # scikit-learn's choice would depend on the values in y
+        cv = (model_selection.KFold if labels is None else model_selection.StratifiedKFold)(cv)
+        if (units != np.arange(len(units))).any():
+            firsts, places = np.unique(units, return_inverse=True)
+            tests = (test for _, test in cv.split(firsts, y[data.kept][firsts]))
+            return Splits.holding_out((np.isin(places, test) for test in tests), len(units))
+    return _given(cv, X, y, data.kept, labels, dict(data.given.metadata))
+
+
+def _scattered(labels: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    every = np.zeros(len(kept), labels.dtype)
+    every[kept] = labels
+    return every
+
+
+def _shuffled(
+    units: np.ndarray,
+    counts: np.ndarray | None,
+    labels: np.ndarray | None,
+    n_folds: int,
+    seed: int,
+    repeat: bool,
 ) -> Splits:
-    """Shuffled and stratified; fewer folds when there are few rows, or few of a class.
+    """Stratified, with fewer folds when there are few observations, or few of a class.
 
-    A copy goes wherever its original does. With `repeat`, a small table is split several times.
+    The rows of a unit stay together. A count is dealt out as that many rows would be.
     """
-    distinct, rng = (
-        np.flatnonzero(originals == np.arange(len(originals))),
-        np.random.default_rng(seed),
-    )
-    n_folds, tests = min(N_FOLDS, len(distinct)), []
-    n_repeats = min(math.ceil(ENOUGH_ROWS / len(distinct)), MOST_REPEATS) if repeat else 1
-    for _ in range(n_repeats):
-        order = rng.permutation(distinct)
-        if codes is not None:
-            counts = np.bincount(codes[distinct])
-            n_folds = counts[counts > 1].min(initial=n_folds)
-            order = order[counts[codes[order]] > 1]  # the only row of a class is always trained on
-            order = order[np.argsort(codes[order], kind="stable")]
-        fold = np.full(len(originals), -1, np.int8)
-        fold[order] = np.arange(len(order)) % n_folds
-        fold = fold[originals]
-        tests += [np.flatnonzero(fold == k) for k in range(n_folds)]
-    return Splits.holding_out([rows for rows in tests if 0 < len(rows) < len(fold)], len(fold))
+    n, rng, tests = len(units), np.random.default_rng(seed), []
+    if counts is None:
+        counts = units == np.arange(n)
+    counts = np.ceil(counts / max(counts.sum() / max(MOST_DEALT, n), 1)).astype(int)
+    owners = np.arange(n).repeat(counts)  # of each observation
+    if labels is not None:
+        sizes = np.bincount(labels[owners], minlength=labels.max() + 1)
+        n_folds = sizes[sizes > 1].min(initial=n_folds)
+    n_folds = min(n_folds, len(owners))
+    for _ in range(min(math.ceil(ENOUGH_ROWS / len(owners)), MOST_REPEATS) if repeat else 1):
+        order = rng.permutation(owners)
+        if labels is not None:
+            order = order[sizes[labels[order]] > 1]  # the only one of a class is always trained on
+            order = order[np.argsort(labels[order], kind="stable")]
+        tests += [order[k::n_folds] for k in range(n_folds)]
+    tests = [rows for rows in tests if 0 < len(rows) < len(owners)]
+    shares = (np.bincount(rows, minlength=n)[units] / counts[units] for rows in tests)
+    return Splits.holding_out(shares, n)
 
 
-def given_splits(
+def _given(
     cv: Any, X: Any, y: np.ndarray, kept: np.ndarray, codes: np.ndarray | None, params: dict
 ) -> Splits:
     """X and y are the caller's. The splits, like `codes`, number the rows in the mask `kept`."""
-    if isinstance(cv, Integral):  # scikit-learn's choice would depend on the values in y
-        cv = (model_selection.KFold if codes is None else model_selection.StratifiedKFold)(cv)
     if type(cv) in _DEALERS:
         splits = _dealt(cv, y, kept, params)
     else:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._solver.tuning import HEAVY
+HEAVY = 30.0  # a weight over the geometric mean, up to which it counts in full for scoring
 
 
 class Splits(NamedTuple):
-    """Counts [fold, row]."""
+    """[fold, row]: how many times each row is used. One that is dealt out has fractions."""
 
     held_out: sparse.csr_array
     left_out: sparse.csr_array  # 1 less the times that the row is trained on
@@ -24,10 +24,18 @@ class Splits(NamedTuple):
         return cls(_stacked(held_out, n_rows), _stacked(left_out, n_rows))
 
     @classmethod
-    def holding_out(cls, tests: list[np.ndarray], n_rows: int) -> "Splits":
-        """Each fold trains on all the other rows. Its own are in rising order."""
-        counts = _stacked([(np.ones(len(rows)), rows) for rows in tests], n_rows)
+    def holding_out(cls, shares: Iterable[np.ndarray], n_rows: int) -> "Splits":
+        """Each fold holds out these shares of the rows, and trains on the rest."""
+        counts = _stacked(list(map(_non_zeros, shares)), n_rows)
         return cls(counts, counts)
+
+    def only(self, rows: np.ndarray) -> "Splits":
+        """The rows in a mask, and the folds that still hold out some and train on some."""
+        if rows.all():
+            return self
+        held_out, left_out = self.held_out[:, rows], self.left_out[:, rows]
+        usable = (held_out.sum(axis=1) > 0) & (left_out.sum(axis=1) < rows.sum())
+        return Splits(held_out[usable], left_out[usable])
 
 
 def _non_zeros(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -44,31 +52,33 @@ def _stacked(folds: list[tuple[np.ndarray, np.ndarray]], n_rows: int) -> sparse.
 
 
 class Folds:
-    """Splits with the rows' shares of the weight. `restrained` rows have had theirs cut."""
+    """Splits with the rows' shares of the weight, and how many observations each row stands for."""
 
-    def __init__(
-        self, splits: Splits, shares: np.ndarray, restrained: np.ndarray, originals: np.ndarray
-    ) -> None:
+    def __init__(self, splits: Splits, shares: np.ndarray, observations: np.ndarray) -> None:
         self.splits, self.shares, self.n_folds = splits, shares, splits.held_out.shape[0]
-        self.restrained = restrained
-        # A row that outweighed all others together would be the only test.
-        usual = HEAVY * np.exp(np.log(shares[~restrained] + 1e-300).mean())
-        self.scoring = np.minimum(shares, max(usual, np.minimum(shares, usual).sum() / 2))
-        self.test_masses, self.train_masses = (
-            splits.held_out @ self.scoring,
-            1 - splits.left_out @ shares,
-        )
+        # An observation that outweighed all others together would be the only test.
+        each = shares / observations
+        usual = HEAVY * np.exp(np.average(np.log(each), weights=observations))
+        limit = max(usual, np.minimum(each, usual) @ observations / 2)
+        self.scoring = shares if each.max() <= limit else np.minimum(each, limit) * observations
+        self.test_masses = splits.held_out @ self.scoring
+        self.train_masses = 1 - splits.left_out @ shares
         # One divisor for all keeps the folds on one clock, even if a heavy row is in only some.
         self.train_divisor = max(self.train_masses.mean(), 1e-300) if self.n_folds else 1.0
         is_scored = np.bincount(splits.held_out.indices, minlength=len(shares)) > 0
-        scored = np.bincount(originals, self.scoring * is_scored)
-        total = scored.sum() or 1.0
-        self.coverage = self.test_masses / total  # of the rows that are ever held out
+        scored = self.scoring * is_scored if self.n_folds else shares
+        self.scored = scored / scored.sum()  # each row's share of the pooled loss
+        self.coverage = self.test_masses / scored.sum()  # of the rows that are ever held out
         self.fold_shares = self.coverage / (self.coverage.sum() or 1.0)
-        self.n_scored = 1 / (np.sum((scored / total) ** 2) or 1.0)  # worth so many of equal weight
 
     def weights(self) -> tuple[np.ndarray, np.ndarray]:
         """[path, row], for training and for scoring. The last path trains on all rows."""
         train = (1 - self.splits.left_out.toarray()) * (self.shares / self.train_divisor)
-        test = self.splits.held_out.toarray() * self.scoring / self.test_masses[:, None]
+        test = self.splits.held_out.toarray() * (self.scoring / self.train_divisor)
         return np.vstack([train, self.shares]), np.vstack([test, np.zeros(len(self.shares))])
+
+    def unseen_by(self) -> np.ndarray:
+        """For each row a fold that holds it out, or else the last path."""
+        held_out, paths = self.splits.held_out, np.full(len(self.shares), self.n_folds)
+        paths[held_out.indices] = np.arange(self.n_folds).repeat(np.diff(held_out.indptr))
+        return paths

@@ -1,13 +1,13 @@
-"""Each column's mean, variance and range, in one pass over the rows."""
+"""What one pass over a block of rows tells: each column's moments, and each row's hash."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from .._jit.compiler import Kernel
+from .._jit.intrinsics import to_bits
 from .._jit.memory import ROUNDING, zeros
 from .._jit.rows import Matrix, Rows, as_rows
-from .chunks.shards import Source, reduce_rows, surveyed
 
 
 class ColumnStatistics(NamedTuple):
@@ -16,6 +16,14 @@ class ColumnStatistics(NamedTuple):
     variances: np.ndarray  # 0 where the values differ only by rounding
     low: np.ndarray
     high: np.ndarray
+
+    @classmethod
+    def of(cls, found: "Moments | None") -> "ColumnStatistics":
+        assert found is not None
+        _, rounding, counts, means, variances, low, high = found
+        varies = high - low > rounding * np.abs(means)
+        low, high = np.where(varies, low, means), np.where(varies, high, means)
+        return cls(counts.astype(np.int64), means, variances * varies, low, high)
 
 
 @Kernel
@@ -34,8 +42,7 @@ def _summarise(X: Rows, shares: np.ndarray, origin: np.ndarray, out: np.ndarray)
             low[j], high[j] = min(low[j], x), max(high[j], x)
 
 
-def dense_rows(X: Source, rows: np.ndarray) -> np.ndarray:
-    taken = X[rows]
+def dense(taken: Matrix) -> np.ndarray:
     return (taken if isinstance(taken, np.ndarray) else taken.toarray()).astype(float, copy=False)
 
 
@@ -55,10 +62,10 @@ class Moments(NamedTuple):
 def moments(X: Matrix, mass: np.ndarray) -> Moments | None:
     if not (total := mass.sum()):
         return None
-    (rows, kind), origin = as_rows(X), dense_rows(X, mass.argmax(0, keepdims=True))[0]
+    origin = dense(X[mass.argmax(0, keepdims=True)])[0]
     summary = zeros(6, X.shape[1])
     summary[4], summary[5] = np.inf, -np.inf
-    _summarise(kind, rows, mass / total, origin, summary)
+    _summarise(as_rows(X)[0], mass / total, origin, summary)
     counts, stored, sums, squares, low, high = summary
     full = counts == np.count_nonzero(mass)
     absent = np.where(full, 0.0, 1 - stored)
@@ -86,12 +93,19 @@ def merge(a: Moments | None, b: Moments | None) -> Moments | None:
     )
 
 
-def measure_columns(X: Source, mass: np.ndarray) -> ColumnStatistics:
-    """Over the rows that have mass."""
-    known = surveyed(X, moments)
-    found = known if known and not np.ptp(mass) else reduce_rows(X, moments, merge, mass)
-    assert found is not None
-    _, rounding, counts, means, variances, low, high = found
-    varies = high - low > rounding * np.abs(means)
-    low, high = np.where(varies, low, means), np.where(varies, high, means)
-    return ColumnStatistics(counts.astype(np.int64), means, variances * varies, low, high)
+@Kernel
+def _hash_rows(X: Rows, out: np.ndarray) -> None:
+    for i in range(len(out)):
+        row, total = X.row(i), np.uint64(0)
+        for k in range(len(row.values)):
+            bits = np.uint64(to_bits(np.float64(row.values[k]) + 0.0))
+            bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+            bits *= np.uint64(2 * row.column(k) + 1)
+            total += (bits ^ (bits >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+        out[i] = total
+
+
+def hash_rows(X: Matrix) -> np.ndarray:
+    """The same for a dense block and a sparse one."""
+    _hash_rows(as_rows(X)[0], hashes := np.empty(X.shape[0], np.uint64))
+    return hashes

@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from .._jit.compiler import LANES, Kernel
+from .._jit.compiler import Kernel
+from .._jit.intrinsics import LANES
 from .._jit.memory import whole_lines, zeros
 from .._jit.rows import CSR, Matrix, Rows, Spread, as_rows
+from .._solver.matrices import Stored
 from .._solver.matrices.dense import DenseColumns
 from .._solver.matrices.sparse import SparseColumns
-from .._solver.tuning import SPARSE_BELOW
 from .scaling import Scaling
 
 
@@ -34,6 +35,14 @@ def _transpose(
 
 
 @Kernel
+def _count_non_zeros(X: Rows, n_rows: int, counts: np.ndarray) -> None:
+    for i in range(n_rows):
+        row = X.row(i)
+        for k in range(len(row.values)):
+            counts[row.column(k)] += row.values[k] != 0
+
+
+@Kernel
 def _transpose_sparse(
     X: Rows, n_rows: int, places: np.ndarray, shifts: np.ndarray, factors: np.ndarray, out: CSR
 ) -> None:
@@ -48,15 +57,10 @@ def _transpose_sparse(
                 out.indptr[j + 1] += 1
 
 
-def is_sparse(scaling: Scaling, n_rows: int) -> bool:
-    """It goes by the values alone, so that every container gives the same model."""
-    return bool(scaling.counts.sum() < SPARSE_BELOW * n_rows * len(scaling.columns))
-
-
-def store(X: Matrix, scaling: Scaling, n_threads: int) -> DenseColumns | SparseColumns:
+def store(X: Matrix, scaling: Scaling, is_sparse: bool, n_threads: int) -> Stored:
     n, first = X.shape[0], scaling.fit_intercept
-    if is_sparse(scaling, n):
-        return store_sparse(X, scaling, scaling.counts, scaling.counts == n)
+    if is_sparse:
+        return store_sparse(X, scaling, scaling.counts == n)
     data = np.empty((1, first + len(scaling.columns), whole_lines(n)), np.float32)
     data[0, :first, :n], data[0, :, n:] = 1, 0
     if sparse.issparse(X):
@@ -67,7 +71,7 @@ def store(X: Matrix, scaling: Scaling, n_threads: int) -> DenseColumns | SparseC
         arrays = scaling.columns, scaling.means, scaling.factors, data[0, first:]
         parts = (np.array_split(array, n_threads) for array in arrays)
         with ThreadPoolExecutor(n_threads) as pool:
-            list((pool.map if n_threads > 1 else map)(partial(_transpose, X.dtype, X), *parts))
+            list((pool.map if n_threads > 1 else map)(partial(_transpose, X), *parts))
     return DenseColumns(data)
 
 
@@ -101,29 +105,29 @@ def standardised_rows(
     out: np.ndarray | None = None,
 ) -> np.ndarray:
     """[row, solver column], each times its root."""
-    given, kind = as_rows(X)
-    if sparse.issparse(X):
-        given, kind = Spread(given, zeros(X.shape[1])), (Spread, kind)
+    given = Spread(as_rows(X)[0], zeros(X.shape[1])) if sparse.issparse(X) else as_rows(X)[0]
     out = zeros(len(rows), scaling.fit_intercept + len(scaling.columns)) if out is None else out
     columns = scaling.columns[:0] if scaling.in_order else scaling.columns
     arrays = rows.astype(np.intp), np.empty(0) if roots is None else roots, columns
-    _standardise((kind, out.dtype), given, *arrays, scaling.means, scaling.factors, out)
+    _standardise(given, *arrays, scaling.means, scaling.factors, out)
     return out
 
 
-def store_sparse(
-    X: Matrix, scaling: Scaling, counts: np.ndarray, full: np.ndarray
-) -> SparseColumns:
+def store_sparse(X: Matrix, scaling: Scaling, full: np.ndarray) -> SparseColumns:
     """Columns that are `full` of non-zeros are centred outright; the others in each product."""
-    (n, d), first, (rows, kind) = X.shape, scaling.fit_intercept, as_rows(X)
-    counts, shifts = np.r_[[n] * first, counts].astype(np.int64), scaling.means * full
+    (n, d), first, rows, shifts = (
+        X.shape,
+        scaling.fit_intercept,
+        as_rows(X)[0],
+        scaling.means * full,
+    )
+    _count_non_zeros(rows, n, found := np.zeros(d, np.int64))
+    counts = np.r_[[n] * first, found[scaling.columns]].astype(np.int64)
     size, places = counts.sum(), np.full(d, -1)
     starts = np.r_[0, np.cumsum(counts) - counts]
     columns = CSR(np.ones(size, np.float32), np.empty(size, np.uint32), starts)
     columns.indices[: n * first], starts[1 : first + 1] = np.arange(n * first), n
     places[scaling.columns], lead = np.arange(first, len(counts)), np.zeros(first)
-    _transpose_sparse(
-        kind, rows, n, places, np.r_[lead, shifts], np.r_[lead, scaling.factors], columns
-    )
+    _transpose_sparse(rows, n, places, np.r_[lead, shifts], np.r_[lead, scaling.factors], columns)
     centres = np.r_[lead, (scaling.means - shifts) * scaling.factors]
     return SparseColumns(columns, centres, zeros(whole_lines(n) + 2, LANES))

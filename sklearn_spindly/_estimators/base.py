@@ -12,17 +12,22 @@ from typing import Any, ClassVar, SupportsIndex, TypeVar, dataclass_transform
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.chunks.lazy import lazy_for_dask
+from .._data.chunks.readers import is_lazy, unwrapped
+from .._data.dataset import Given
+from .._data.source import InMemory, Source
 from .._jit.linear import Linear
-from .._validation.inputs import check_features, check_finite
+from .._jit.rows import Matrix
+from .._validation.inputs import check_columns, check_features, check_finite, sample_row
 from .._validation.params import Seed, check_param
 
 T = TypeVar("T")
 
-PICKLE_FORMAT = 2
+PICKLE_FORMAT = 3
 _PACKAGE = __name__.partition(".")[0]
 
 
@@ -87,12 +92,12 @@ class Estimator(BaseEstimator):
             raise ValueError(
                 "This estimator was saved by a newer sklearn_spindly; upgrade to load it."
             )
-        if saved_format == 1:
-            self._migrate(state)
+        if saved_format < PICKLE_FORMAT:
+            self._migrate(state, saved_format)
         super().__setstate__(state)
 
-    def _migrate(self, state: dict[str, Any]) -> None:
-        """Bring a state of pickle format 1 up to date, in place."""
+    def _migrate(self, state: dict[str, Any], saved_format: int) -> None:
+        """Bring a state of an older format up to date, in place."""
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -120,15 +125,28 @@ class LinearEstimator(Estimator):
     intercept_: Any
 
     def _raw_scores(self, X: Any) -> tuple[np.ndarray, bool]:
-        weights = np.atleast_2d(np.asarray(self.coef_, np.float64))
-        intercepts = np.zeros(len(weights)) + self.intercept_
-        return Linear(weights, np.ones(len(weights)), intercepts).scores(X)
+        return Linear.of(np.atleast_2d(np.asarray(self.coef_, float)), self.intercept_).scores(X)
 
     def _scores(self, X: ArrayLike) -> np.ndarray:
         """One column of scores for each output."""
         if "n_features_in_" not in self.__dict__:
             check_is_fitted(self)
-        X = check_features(self, X, False)
+        if type(X) is not np.ndarray and isinstance(X, Source):
+            check_columns(self, X, False)
+            return X.map(self._finite_scores)
+        return self._finite_scores(check_features(self, X, False))
+
+    def _scored(self, X: ArrayLike, given: Given) -> tuple[np.ndarray, Given]:
+        """The scores, and in memory all that belongs to their rows."""
+        check_is_fitted(self)
+        if not is_lazy(X := unwrapped(X)):
+            return LinearEstimator._scores(self, X), given.beside(X, maps=False)[1]
+        check_columns(self, sample_row(X), False)
+        matrix, given = given.beside(X)
+        source = matrix if isinstance(matrix, Source) else InMemory(matrix)
+        return source.map(self._finite_scores), given
+
+    def _finite_scores(self, X: Matrix) -> np.ndarray:
         scores, finite = self._raw_scores(X)
         if not finite:
             check_finite(X)
@@ -141,6 +159,7 @@ class LinearRegressorMixin(RegressorMixin):
 
     _flat_y: bool
     _scores: Any
+    _scored: Any
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -169,6 +188,22 @@ class LinearRegressorMixin(RegressorMixin):
         """
         scores = self._scores(X)
         return scores.ravel() if self._flat_y else scores
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Compute R² of the predictions.
+
+        Parameters
+        ----------
+        X, y, sample_weight : array-like
+            As in `fit`.
+
+        Returns
+        -------
+        float
+            1 at best, and 0 for predicting the mean.
+        """
+        scores, given = self._scored(X, Given(y, sample_weight))
+        return r2_score(given.y, scores, sample_weight=given.sample_weight)
 
 
 def draw_seed(random_state: Seed) -> int:

@@ -1,155 +1,213 @@
-"""Minus Cox's partial log-likelihood, with Efron's rule for ties. A target of 1 is an event."""
+"""Minus Cox's partial log-likelihood, with Efron's rule for ties."""
 
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._jit.compiler import inline
-from .._jit.elementary import clip, exp, log
+from .._jit.elementary import exp, log
 from .._jit.memory import zeros
-from . import GHOST, Loss
+from .._solver.loss import Loss
+from .._validation.inputs import check_targets, require_target
+from .family import Family, Outcomes, Units
+from .risk_sets import RiskSets
 
+EVENT, TIME = range(2)  # in y
+MOST_TERMS = 1000  # of Efron's sum, beyond one for each row; a midpoint rule stands for more
 
-class RiskSets(NamedTuple):
-    """A *moment* is the rows of one stratum and time. Each stratum's moments run back in time."""
-
-    order: np.ndarray  # the rows, moment by moment
-    ends: np.ndarray  # of each moment in `order`, after a leading 0
-    opens: np.ndarray  # whether a moment is its stratum's first
-
-    @classmethod
-    def of(cls, times: np.ndarray, strata: np.ndarray) -> "RiskSets":
-        order = np.lexsort([-times, strata])
-        opens = np.r_[True, np.diff(strata[order]) != 0]
-        starts = np.flatnonzero(opens | np.r_[True, np.diff(times[order]) != 0])
-        return cls(order, np.append(starts, len(order)), opens[starts])
+# For each node. Risks are relative to exp(TOP), the largest in its set, so that none overflows, and
+# CARRY converts its parent's. With f the share of its events already gone and D the risk that is
+# left: the weighted sums of 1/D and f/D, and of 1/D², f/D² and f²/D².
+TOP, CARRY, AT_RISK, DYING, MASS, COUNT, N_ROWS = range(7)
+HAZARD, RELIEF, SQUARE_0, SQUARE_1, SQUARE_2, N_SUMS = range(7, 13)
 
 
 class Cox(Loss):
     """Risk sets couple the rows, so a fold is scored by what its rows add to the training loss.
 
-    `curvatures` holds each row's weighted risk.
+    The targets count each row's events, and `curvatures` holds each link's weighted risk.
+    `held_out` includes the training weights.
     """
 
     sets: RiskSets
-    sums: np.ndarray  # scratch [path, quantity, moment]; the last path's is for scoring
-    together: np.ndarray  # [path, row]: the weights of a fold's training and held-out rows
-
-    is_sum_over_rows = False
-    exponential = True
-    converged_at = 1e-3
-    first_progress = 5e-3  # the signal is usually weak,
-    ridge_advantage = 6.0  # and spread over many features
+    sums: np.ndarray  # scratch [path, quantity, node]; the last path's is for scoring
 
     def weighted(self, weights: np.ndarray, held_out: np.ndarray) -> Self:
-        whole = weights[-1]
-        ratios = weights.sum(axis=1) / ((weights > 0) @ whole)
-        together = weights + held_out * (ratios * ((held_out > 0) @ whole))[:, None]
-        sums = zeros(len(weights) + 1, len(SUMS), len(self.sets.opens))
-        loss = super().weighted(weights, held_out)
-        return loss.replace(
-            sums=sums, together=together, curvatures=zeros(len(weights) + 1, len(whole))
-        )
+        sums = zeros(len(weights) + 1, N_SUMS, len(self.sets.parents))
+        loss, risks = super().weighted(weights, held_out), zeros(len(sums), len(self.sets.rows))
+        return loss.replace(held_out=weights + held_out, sums=sums, curvatures=risks)
 
     def evaluate_rows(self, scores: np.ndarray, slopes: np.ndarray, totals: np.ndarray) -> None:
-        (order, ends, opens), events = self.sets, self.targets[0]
+        rows, nodes, n_events, parents = self.sets
         for p in range(len(scores)):
-            weights, risks, sums = self.weights[p], self.curvatures[p], self.sums[p]
-            totals[0, p] = _sweep(self.sets, events, weights, weights, scores[p], risks, sums)
-            hazard = mean = 0.0
-            for m in range(len(opens) - 1, -1, -1):
-                hazard += sums[HAZARD, m]
-                for i in order[ends[m] : ends[m + 1]]:
-                    expected = risks[i] * (hazard - events[i] * sums[RELIEF, m])
-                    slopes[p, i], mean = expected - events[i] * weights[i], mean + expected
-                hazard *= not opens[m]
-            totals[2, p] = mean
+            weights, risks, sums, out = self.weights[p], self.curvatures[p], self.sums[p], slopes[p]
+            totals[0, p] = _sweep(self.sets, self.targets[0], weights, scores[p], risks, sums)
+            _gather(parents, sums[CARRY], sums[HAZARD])
+            for i in range(len(out)):
+                out[i] = 0.0
+            for k in range(len(rows)):
+                out[rows[k]] += risks[k] * sums[HAZARD, nodes[k]]
+            total = 0.0
+            for k in range(n_events):
+                out[rows[k]] -= risks[k] * sums[RELIEF, nodes[k]] + weights[rows[k]]
+                total += weights[rows[k]]
+            totals[2, p] = total
 
     def score_held_out(self, scores: np.ndarray, totals: np.ndarray) -> None:
+        risks, sums = self.curvatures[-1], self.sums[-1]
         for p in range(len(scores) - 1):
-            weights, added, spare = self.together[p], 0.0, (self.curvatures[-1], self.sums[-1])
-            loss = _sweep(
-                self.sets, self.targets[0], weights, self.weights[p], scores[p], spare[0], spare[1]
-            )
-            for i in range(len(weights)):
-                added += weights[i] - self.weights[p, i]
-            totals[1, p] = max(loss - totals[0, p], 0.0) / added
+            loss = _sweep(self.sets, self.targets[0], self.held_out[p], scores[p], risks, sums)
+            totals[1, p] = max(loss - totals[0, p], 0.0)
 
     def hessian_product(self, change: np.ndarray) -> None:
-        (order, ends, opens), events = self.sets, self.targets[0]
+        rows, nodes, n_events, parents = self.sets
+        at_risk, dying, pulls = self.sums[-1, AT_RISK], self.sums[-1, DYING], self.curvatures[-1]
         for p in range(len(change)):
-            values, risks, sums, at_risk = change[p], self.curvatures[p], self.sums[p], 0.0
-            for m in range(len(opens)):
-                at_risk, dying = at_risk * (not opens[m]), 0.0
-                for i in order[ends[m] : ends[m + 1]]:
-                    at_risk += risks[i] * values[i]
-                    dying += risks[i] * values[i] * events[i]
-                sums[HAZARD_CHANGE, m] = dying * sums[SQUARE_1, m] - at_risk * sums[SQUARE_0, m]
-                sums[RELIEF_CHANGE, m] = dying * sums[SQUARE_2, m] - at_risk * sums[SQUARE_1, m]
-            hazard = growth = 0.0
-            for m in range(len(opens) - 1, -1, -1):
-                hazard, growth = hazard + sums[HAZARD, m], growth + sums[HAZARD_CHANGE, m]
-                for i in order[ends[m] : ends[m + 1]]:
-                    own = values[i] * (hazard - events[i] * sums[RELIEF, m])
-                    values[i] = risks[i] * (own + growth - events[i] * sums[RELIEF_CHANGE, m])
-                hazard, growth = hazard * (not opens[m]), growth * (not opens[m])
-            for i in range(len(order), len(values)):
+            values, risks, sums = change[p], self.curvatures[p], self.sums[p]
+            for node in range(len(parents)):
+                at_risk[node] = dying[node] = 0.0
+            for k in range(len(rows)):
+                pulls[k] = risks[k] * values[rows[k]]
+                at_risk[nodes[k]] += pulls[k]
+            for k in range(n_events):
+                dying[nodes[k]] += pulls[k]
+            _spread(parents, sums[CARRY], at_risk)
+            for node in range(len(parents)):  # these become the changes in HAZARD and RELIEF
+                at_risk[node], dying[node] = (
+                    dying[node] * sums[SQUARE_1, node] - at_risk[node] * sums[SQUARE_0, node],
+                    dying[node] * sums[SQUARE_2, node] - at_risk[node] * sums[SQUARE_1, node],
+                )
+            _gather(parents, sums[CARRY], at_risk)
+            for i in range(len(values)):
                 values[i] = 0.0
+            for k in range(len(rows)):
+                values[rows[k]] += pulls[k] * sums[HAZARD, nodes[k]] + risks[k] * at_risk[nodes[k]]
+            for k in range(n_events):
+                values[rows[k]] -= pulls[k] * sums[RELIEF, nodes[k]] + risks[k] * dying[nodes[k]]
 
 
-# Over a moment's events, with f the share of them already gone and D the risk that is left: the
-# weighted sums of 1/D and f/D; of 1/D², f/D² and f²/D²; and the changes in the first two.
-SUMS = HAZARD, RELIEF, SQUARE_0, SQUARE_1, SQUARE_2, HAZARD_CHANGE, RELIEF_CHANGE = range(7)
+@inline
+def _spread(parents: np.ndarray, carry: np.ndarray, values: np.ndarray) -> None:
+    """Add each node's ancestors to it."""
+    for node in range(len(parents)):
+        values[node] += carry[node] * values[parents[node]]
+
+
+@inline
+def _gather(parents: np.ndarray, carry: np.ndarray, values: np.ndarray) -> None:
+    """Add each node's descendants to it."""
+    for node in range(len(parents) - 1, -1, -1):
+        values[parents[node]] += carry[node] * values[node]
 
 
 @inline
 def _sweep(
     sets: RiskSets,
-    events: np.ndarray,
+    counts: np.ndarray,
     weights: np.ndarray,
-    trained: np.ndarray,
     scores: np.ndarray,
     risks: np.ndarray,
     sums: np.ndarray,
 ) -> float:
-    """Fill the risks and the sums, and return the loss.
-
-    Scores are kept near the range of the `trained` rows', or one far-out row would decide a fold.
-    """
-    order, ends, opens = sets
-    low, high, loss, at_risk = np.inf, -np.inf, 0.0, 0.0
-    for i in range(len(order)):
-        if trained[i] > GHOST:
-            low, high = min(low, scores[i]), max(high, scores[i])
-    margin = min((high - low) / 2, 10.0)
-    top, floor = high + margin, max(low - high - 2 * margin, -300.0)  # squared risks stay in range
-    for i in range(len(order)):
-        score = clip(scores[i] - top, floor, 0.0)
-        risks[i] = weights[i] * exp(score)
-        loss -= events[i] * weights[i] * score
-    for m in range(len(opens)):
-        at_risk, dying, mass, count = at_risk * (not opens[m]), 0.0, 0.0, 0
-        for i in order[ends[m] : ends[m + 1]]:
-            at_risk, dying = at_risk + risks[i], dying + risks[i] * events[i]
-            mass, count = mass + weights[i] * events[i], count + (weights[i] * events[i] > GHOST)
-        for quantity in range(HAZARD_CHANGE):
-            sums[quantity, m] = 0.0
-        for gone in range(count):
-            f, share = gone / count, mass / count
-            inverse = 1 / (at_risk - f * dying)
+    """Fill the risks and the sums, and return the loss."""
+    (rows, nodes, n_events, parents), tops, carry, loss = sets, sums[TOP], sums[CARRY], 0.0
+    for quantity in range(N_SUMS):
+        for node in range(len(parents)):
+            sums[quantity, node] = -1e300 if quantity == TOP else 0.0
+    for k in range(len(rows)):
+        risks[k] = scores[rows[k]] if weights[rows[k]] > 0 else -1e300
+        tops[nodes[k]] = max(tops[nodes[k]], risks[k])
+    for node in range(len(parents)):
+        tops[node] = max(tops[node], tops[parents[node]])
+        carry[node] = tops[parents[node]] - tops[node]
+    for node in range(len(parents)):
+        carry[node] = exp(carry[node]) * (parents[node] != node)
+    for k in range(len(rows)):
+        risks[k] -= tops[nodes[k]]
+    for k in range(n_events):
+        node, weight = nodes[k], weights[rows[k]]
+        loss -= weight * risks[k]
+        sums[MASS, node] += weight
+        sums[COUNT, node] += counts[rows[k]] * (weight > 0)
+        sums[N_ROWS, node] += weight > 0
+    for k in range(len(rows)):
+        risks[k] = exp(risks[k])
+    for k in range(len(rows)):
+        risks[k] *= weights[rows[k]]
+        sums[AT_RISK, nodes[k]] += risks[k]
+    for k in range(n_events):
+        sums[DYING, nodes[k]] += risks[k]
+    _spread(parents, carry, sums[AT_RISK])
+    for node in range(len(parents)):
+        count, mass = sums[COUNT, node], sums[MASS, node]
+        n_terms = int(min(count, sums[N_ROWS, node] + MOST_TERMS))
+        for term in range(n_terms):
+            f, share = (term + 0.5) / n_terms - 0.5 / count, mass / n_terms
+            inverse = 1 / (sums[AT_RISK, node] - f * sums[DYING, node])
             loss -= share * log(inverse * mass * (1 - f))
-            sums[HAZARD, m] += share * inverse
-            sums[RELIEF, m] += share * inverse * f
-            sums[SQUARE_0, m] += share * inverse * inverse
-            sums[SQUARE_1, m] += share * inverse * inverse * f
-            sums[SQUARE_2, m] += share * inverse * inverse * f * f
+            sums[HAZARD, node] += share * inverse
+            sums[RELIEF, node] += share * inverse * f
+            sums[SQUARE_0, node] += share * inverse * inverse
+            sums[SQUARE_1, node] += share * inverse * inverse * f
+            sums[SQUARE_2, node] += share * inverse * inverse * f * f
     return max(loss, 0.0)
 
 
-def cox_loss(events: np.ndarray, times: np.ndarray, strata: np.ndarray) -> Cox:
-    return Cox.of(
-        events[None].astype(float),
-        RiskSets.of(times, strata),
-        np.empty((0, 0, 0)),
-        np.empty((0, 0)),
-    )
+class CoxFamily(Family):
+    names = ("cox",)
+    kind = "times"
+    error_name, error_factor = "partial log loss", 1.0
+    is_sum_over_rows = has_dispersion = False
+    ignores_shifts = True
+    converged_at = 1e-3
+    first_progress = 5e-3  # the signal is usually weak,
+    ridge_advantage = 6.0  # and spread over many features
+
+    def read(self, y: ArrayLike, weights: np.ndarray) -> tuple[Self, np.ndarray, np.ndarray]:
+        values = check_survival(y, len(weights))
+        if not values[:, EVENT] @ weights:
+            raise ValueError(
+                "y has no events among the rows with weight, so there is nothing to fit."
+            )
+        return self, values, weights
+
+    def n_outputs(self, y: np.ndarray) -> int:
+        return 1
+
+    def labels(self, y: np.ndarray) -> np.ndarray:
+        return y[:, EVENT].astype(int)
+
+    def absorb(self, rows: Outcomes) -> Outcomes:
+        return rows
+
+    def units(self, rows: Outcomes, centred: bool) -> Units:
+        return Units(np.zeros(1), np.ones(1))
+
+    def loss(self, rows: Outcomes, units: Units) -> Cox:
+        events = rows.y[:, EVENT]
+        strata = np.zeros(len(events), int) if rows.strata is None else rows.strata
+        sets = RiskSets.of(events > 0, rows.y[:, TIME], strata)
+        offset = None if rows.offset is None else rows.offset - rows.shares @ rows.offset
+        counts = events if rows.counts is None else events * rows.counts
+        return Cox.of(counts[:, None], offset, sets, np.empty((0, 0, 0)))
+
+
+def check_survival(y: ArrayLike, n_rows: int) -> np.ndarray:
+    """Events and times, from a frame with those columns or scikit-survival's structured array."""
+    require_target(y)
+    fields = list(getattr(getattr(y, "dtype", None), "names", None) or ())
+    columns = set(getattr(y, "column_names", getattr(y, "columns", fields)))
+    if not (columns >= {"event", "time"} or len(fields) == 2):
+        raise ValueError(
+            'y must be a data frame with the columns "event" and "time", or a structured array '
+            "with the event first and the time second. In a plain array they could be confused."
+        )
+    first, second = ["event", "time"] if columns >= {"event", "time"} else fields
+    events = check_targets(y[first], n_rows, "y's event")  # type: ignore[index, call-overload]
+    times = check_targets(y[second], n_rows, "y's time")  # type: ignore[index, call-overload]
+    if not np.isin(events, [0, 1]).all():
+        raise ValueError("y's event must be True or 1 for an event, and False or 0 if censored.")
+    if (times < 0).any():
+        raise ValueError(f"y's time must not be negative; got {times.min():g}.")
+    return np.column_stack([events, times])

@@ -1,12 +1,22 @@
 """Huber's loss: half the squared error up to a threshold, and linear beyond."""
 
+import dataclasses
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
 
 from .._jit.elementary import clip
-from .._solver.tuning import FAR_CURVATURE
-from . import Pointwise, Units
+from .._solver.loss import Pointwise
+from .family import A, Family, Outcomes, Units
+
+FAR_CURVATURE = 0.25  # of the secant's, for the linear part; its own 0 would allow any step
+EFFICIENT = 1.345 * 1.4826  # median absolute errors; as good as 95% of the rows would be, if normal
+FAR = 3.0  # thresholds, to which a target is drawn in
+PURSUIT = 10.0  # how much further out it is put each time that the model reaches it
+SETTLED = 1.25  # a change of the threshold by less than this factor ends the rounds
+EXACT = 1e-6  # of the first threshold: errors this small are rounding
+MOST_ROUNDS = 12
 
 
 class Huber(Pointwise):
@@ -18,10 +28,48 @@ class Huber(Pointwise):
         curvature = 1.0 if slope == error else FAR_CURVATURE * slope / error
         return slope * (error - slope / 2), slope, curvature
 
-    def standardised(self, shares: np.ndarray, centred: bool) -> tuple[Self, Units]:
-        units = Units.of(self.targets, shares, centred)
-        targets, threshold = units.apply(self.targets), self.threshold / units.scale.item()
-        return self.replace(targets=targets, threshold=threshold), units
 
-    def surprise(self, loss: float) -> float:
-        return self.log_of(loss) / 2
+class HuberFamily(Family):
+    names = ("huber",)
+    error_name = "Huber loss"
+    has_threshold = True
+
+    def loss(self, rows: Outcomes, units: Units) -> Huber:
+        assert self.epsilon is not None
+        targets = (rows.y - units.origin) / units.scale
+        return Huber.of(targets, None, self.epsilon / units.scale.item())
+
+    def fit(self, rows: Outcomes, centred: bool, attempt: Callable[[Self, Outcomes], A]) -> A:
+        """Rounds, each of which takes its threshold from the held-out errors of the last.
+
+        A target pulls the same from any distance beyond the threshold. So far ones are drawn in,
+        which keeps their constant part from drowning the held-out loss. That changes no fit unless
+        the model comes within the threshold of one, and then there is another round.
+        """
+        y, weights = rows.y[:, 0], rows.weights
+        fitted = np.full(len(y), _median(y, weights) * centred)
+        usual, reach = _threshold(y - fitted, weights), np.full(len(y), FAR)
+        exact = EXACT * usual
+        for turn in range(MOST_ROUNDS):
+            epsilon = self.epsilon or usual
+            distance = reach * max(epsilon, usual) if turn < MOST_ROUNDS - 1 else np.inf
+            targets = y.clip(fitted - distance, fitted + distance)
+            family = dataclasses.replace(self, epsilon=epsilon)
+            result = attempt(family, rows._replace(y=targets[:, None]))
+            fitted, unseen = result.scores()
+            reached = (y != targets) & ((targets - fitted) * np.sign(y - targets) < epsilon)
+            better = max(_threshold(y - unseen, weights), usual / 100, exact)
+            if turn and usual / SETTLED < better and not reached.any():
+                break
+            reach, usual = np.where(reached, PURSUIT * reach * usual / better, FAR), better
+        return result
+
+
+def _median(values: np.ndarray, weights: np.ndarray) -> float:
+    """The lower one, even where the weights are split evenly but for rounding."""
+    return float(np.quantile(values, 0.5 - 1e-12, weights=weights, method="inverted_cdf"))
+
+
+def _threshold(errors: np.ndarray, weights: np.ndarray) -> float:
+    sizes = np.abs(errors)
+    return EFFICIENT * float(_median(sizes, weights) or np.average(sizes, weights=weights) or 1.0)

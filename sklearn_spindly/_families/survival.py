@@ -72,9 +72,7 @@ def concordance(
             np.r_[True, (np.diff(times[rows]) != 0) | np.diff(events[rows]), True]
         )
         ranks = np.unique(risks[rows], return_inverse=True)[1] + 1
-        _count_pairs(
-            None, events[rows], ends, ranks, weights[rows], np.zeros(len(rows) + 1), counts
-        )
+        _count_pairs(events[rows], ends, ranks, weights[rows], np.zeros(len(rows) + 1), counts)
     if not counts[1]:
         raise ValueError("y has no event that another row outlives, so concordance is undefined.")
     return float(counts[0] / counts[1])

@@ -2,10 +2,12 @@
 
 import contextlib
 import hashlib
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from importlib import resources
 from importlib.resources.abc import Traversable
+from pathlib import Path
 
 import numba
 from numba.core import caching, compiler, registry, serialize
@@ -20,15 +22,27 @@ def _sources(folder: Traversable) -> Iterator[bytes]:
             yield entry.read_bytes()
 
 
+_PACKAGE = __name__.partition(".")[0]
 # Read on import, with the code itself: by the first call an upgrade may have replaced the files.
-_SOURCE_DIGEST = hashlib.sha256(b"".join(_sources(resources.files(__package__)))).digest()
+_SOURCE_DIGEST = hashlib.sha256(b"".join(_sources(resources.files(_PACKAGE)))).digest()
 
 
-def digest(signature: tuple[numba.types.Type, ...]) -> str:
+def _outside_sources(owner: object) -> Iterator[bytes]:
+    """The files, beyond this package, of a function or of the classes within a numba type."""
+    for member in owner if isinstance(owner, tuple | numba.types.BaseTuple) else ():
+        yield from _outside_sources(member)
+    for each in getattr(getattr(owner, "instance_class", None), "__mro__", [owner]):
+        path = getattr(sys.modules.get(name := getattr(each, "__module__", "")), "__file__", None)
+        if path and name.partition(".")[0] not in (_PACKAGE, "numba"):
+            yield Path(path).read_bytes()
+
+
+def digest(function: Callable[..., object], signature: tuple[numba.types.Type, ...]) -> str:
     """Of all that machine code depends on. numba looks only at the date of one source file."""
+    sources = b"".join([_SOURCE_DIGEST, *_outside_sources((function, *signature))])
     processor = registry.cpu_target.target_context.codegen().magic_tuple()
     settings = signature, processor, numba.__version__, vars(numba.config)["BOUNDSCHECK"]
-    return hashlib.sha256(_SOURCE_DIGEST + repr(settings).encode()).hexdigest()[:16]
+    return hashlib.sha256(sources + repr(settings).encode()).hexdigest()[:16]
 
 
 class _CheckedFile(caching.IndexDataCacheFile):

@@ -1,4 +1,4 @@
-"""Compilation: with cache.py, the only file that touches numba's extension API.
+"""Structs and kernels.
 
 Rules, losses and matrices are named tuples. Their methods are resolved at compile time from
 the class, so one loop is specialised for each combination and still hits numba's disk cache.
@@ -14,11 +14,9 @@ from typing import Annotated, Any, ClassVar, Self, TypeVar, cast, dataclass_tran
 
 import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing.templates import infer_getattr, make_overload_method_template
-from numba.extending import intrinsic, overload, register_jitable
+from numba.extending import overload, register_jitable
 
 from . import cache
 
@@ -26,7 +24,7 @@ T = TypeVar("T")
 S = TypeVar("S", bound="Struct")
 F = TypeVar("F", bound=Callable[..., Any])
 
-# An array with any strides. All other arrays that a kernel is given must be C-contiguous.
+# An array whose strides change from call to call.
 Strided = Annotated[np.ndarray, "strided"]
 
 # Full fastmath would make isfinite always true. Kernels allocate nothing, so they can do
@@ -96,6 +94,8 @@ class Struct(tuple):
         compiled(cls)
 
     def replace(self, **fields: object) -> Self:
+        if not fields.keys() <= self._hints.keys():
+            raise TypeError(f"{type(self).__name__} has no field {fields.keys() - self._hints}.")
         return tuple.__new__(type(self), map(fields.get, self._hints, self))
 
 
@@ -127,34 +127,50 @@ def _register_method(name: str, example: Callable[..., Any]) -> None:
 
 
 class Kernel(dict[Hashable, Callable[..., Any]]):
-    """A function compiled on demand, called as `kernel(kind, *args)`.
-
-    `kind` must tell apart the classes and dtypes of the arguments. Looking the machine code up
-    by it costs a tenth of numba's own dispatch, which would dominate a one-row call.
-    """
+    """A function that is compiled on demand, for the kinds of arguments that it is given."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
 
-    def __call__(self, kind: Any, *args: Any) -> Any:
+    def __call__(self, *args: Any) -> Any:
+        return self.trusting(kind_of(args), *args)
+
+    def trusting(self, kind: Hashable, *args: Any) -> Any:
+        """For calls of a microsecond. `kind` must tell apart all that `kind_of` would."""
         if kind not in self:
             hints = [p.annotation for p in inspect.signature(self.function).parameters.values()]
             self[kind] = _compile(self.function, tuple(map(_numba_type, args, hints)))
         return self[kind](*args)
 
 
+def kind_of(value: object) -> Hashable:
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.ndim, value.flags.c_contiguous
+    return (type(value), *map(kind_of, value)) if isinstance(value, tuple) else None
+
+
 class Remote:
-    """A struct as Python sees it, with each method a kernel of its own."""
+    """A struct as Python sees it, with each method a kernel of its own.
+
+    A method must always be given the same kinds of arguments.
+    """
 
     def __init__(self, struct: Struct) -> None:
-        self.struct = struct
+        self.struct, self.kind = struct, kind_of(struct)
 
     def __getattr__(self, name: str) -> object:
         member = getattr(self.struct, name)
         if inspect.ismethod(member):
-            member = functools.partial(kernel_of(member.__func__), type(self.struct), self.struct)
+            member = functools.partial(_first_call, self, name)
         setattr(self, name, member)
         return member
+
+
+def _first_call(owner: Remote, name: str, *args: object) -> object:
+    kernel, kind = kernel_of(getattr(type(owner.struct), name)), (owner.kind, kind_of(args))
+    result = kernel.trusting(kind, owner.struct, *args)
+    setattr(owner, name, functools.partial(kernel[kind], owner.struct))
+    return result
 
 
 def remote(struct: S) -> S:
@@ -166,7 +182,7 @@ kernel_of = functools.cache(Kernel)
 
 def _numba_type(value: Any, hint: Any) -> Any:
     if isinstance(value, np.ndarray):
-        layout: Any = "A" if hint == Strided else "C"
+        layout: Any = "A" if hint == Strided or not value.flags.c_contiguous else "C"
         return numba.types.Array(numba.from_dtype(value.dtype), value.ndim, layout)
     if isinstance(value, tuple):
         hints = value._hints if isinstance(value, Struct) else type(value).__annotations__
@@ -178,7 +194,9 @@ def _numba_type(value: Any, hint: Any) -> Any:
 @functools.cache
 def _compile(function: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:
     twin = types.FunctionType(function.__code__, function.__globals__)
-    twin.__qualname__ = f"{function.__name__}_{cache.digest(signature)}"  # names the cache file
+    twin.__qualname__ = (
+        f"{function.__name__}_{cache.digest(function, signature)}"  # names the cache file
+    )
     with _jit_enabled():
         options = {**_OPTIONS, "nogil": True, "no_cfunc_wrapper": True}
         dispatcher = numba.njit(**options)(twin)
@@ -198,103 +216,3 @@ def _jit_enabled() -> Iterator[None]:
             yield
         finally:
             settings["DISABLE_JIT"] = disabled
-
-
-@intrinsic
-def _prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        start = context.make_array(array)(context, builder, args[0]).data
-        address = builder.bitcast(builder.gep(start, [args[1]]), cgutils.voidptr_t)
-        i32 = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, i32, i32, i32])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
-        builder.call(function, [address, i32(0), i32(3), i32(1)])
-
-    return numba.void(array, numba.intp), generate
-
-
-@intrinsic
-def _pinned(typing_context: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        fence = builder.module.declare_intrinsic("llvm.arithmetic.fence", [ir.DoubleType()])
-        return builder.call(fence, args)
-
-    return numba.float64(numba.float64), generate
-
-
-def pinned(value: float) -> float:
-    """The value. Without this, LLVM moves the division that made it into the loop that uses it."""
-    return value
-
-
-compiled_form_of(pinned)(lambda value: _pinned(value))  # type: ignore[call-arg]
-
-
-LANES = 8
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-
-
-def _lanes_at(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> Any:
-    start = context.make_array(kind)(context, builder, array).data
-    return builder.gep(builder.bitcast(start, _VECTOR.as_pointer()), [row], source_etype=_VECTOR)
-
-
-def _multiply_add(builder: Any, factor: Any, vector: Any, total: Any) -> Any:
-    factors = ir.Constant(_VECTOR, ir.Undefined)
-    for lane in range(LANES):
-        factors = builder.insert_element(factors, factor, ir.IntType(32)(lane))
-    return builder.fadd(
-        builder.fmul(factors, vector, flags=["contract"]), total, flags=["contract"]
-    )
-
-
-@intrinsic
-def _add_lanes(typing_context: Any, array: Any, target: Any, source: Any, factor: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        into, given = (_lanes_at(context, builder, array, args[0], row) for row in args[1:3])
-        loaded = (builder.load(place, align=8, typ=_VECTOR) for place in (given, into))
-        builder.store(_multiply_add(builder, args[3], *loaded), into, align=8)
-
-    return numba.void(array, numba.uintp, numba.uintp, numba.float64), generate
-
-
-@intrinsic
-def _gather_lanes(typing_context: Any, array: Any, target: Any, rows: Any, factors: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        into = _lanes_at(context, builder, array, args[0], args[1])
-        total = cgutils.alloca_once_value(builder, builder.load(into, align=8, typ=_VECTOR))
-        at, by = (
-            context.make_array(kind)(context, builder, args[i])
-            for i, kind in [(2, rows), (3, factors)]
-        )
-        with cgutils.for_range(builder, at.nitems) as loop:
-            row, factor = (builder.load(builder.gep(each.data, [loop.index])) for each in (at, by))
-            place = _lanes_at(context, builder, array, args[0], builder.zext(row, cgutils.intp_t))
-            terms = (
-                builder.fpext(factor, ir.DoubleType()),
-                builder.load(place, align=8, typ=_VECTOR),
-            )
-            builder.store(_multiply_add(builder, *terms, builder.load(total)), total)
-        builder.store(builder.load(total), into, align=8)
-
-    return numba.void(array, numba.uintp, rows, factors), generate
-
-
-def _bit_cast(source: Any, target: Any) -> Any:
-    def typer(typing_context: Any, value: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.bitcast(args[0], context.get_value_type(target))
-
-        return target(source), generate
-
-    return intrinsic(typer)
-
-
-# prefetch(array, offset) starts loading the element at a flat offset; it never faults.
-prefetch: Any = _prefetch
-# add_lanes(array, i, j, factor) is array[i] += factor * array[j], in one instruction for 8 columns.
-add_lanes: Any = _add_lanes
-# gather_lanes(array, i, rows, factors) does that for many rows (uint32) and factors (float32).
-gather_lanes: Any = _gather_lanes
-to_bits = _bit_cast(numba.float64, numba.int64)
-from_bits = _bit_cast(numba.int64, numba.float64)

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .compiler import compiled_form_of, from_bits, inline, to_bits
+from .compiler import compiled_form_of, inline
+from .intrinsics import from_bits, to_bits
 
 _LN2 = math.log(2)
 _LARGEST = 709.0

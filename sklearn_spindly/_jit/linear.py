@@ -15,19 +15,23 @@ class Linear(NamedTuple):
     gains: np.ndarray
     intercepts: np.ndarray
 
+    @classmethod
+    def of(cls, weights: np.ndarray, intercepts: np.ndarray | float) -> "Linear":
+        return cls(weights, np.ones(len(weights)), np.zeros(len(weights)) + intercepts)
+
     def scores(self, X: Any) -> tuple[np.ndarray, bool]:
         """The scores, and whether they are all finite: NaN or inf in X always shows in them."""
         weights, gains, intercepts = self
         out = np.empty((X.shape[0], len(gains)))
         if type(X) is not np.ndarray:
             rows, kind = as_rows(X)
-            return out, _sparse_scores(kind, rows, weights, gains, intercepts, out)
+            return out, _sparse_scores.trusting(kind, rows, weights, gains, intercepts, out)
         if len(gains) > 4 and X.dtype == np.float64:
             with np.errstate(all="ignore"):
                 out = X @ weights.T * gains + intercepts
             return out, bool(np.isfinite(out).all())
         weights = np.ascontiguousarray(weights)
-        return out, _dense_scores(X.dtype, Dense(X), weights, gains, intercepts, out)
+        return out, _dense_scores.trusting(X.dtype, Dense(X), weights, gains, intercepts, out)
 
 
 @inline

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from .compiler import Kernel, compiled, inline, prefetch
+from .compiler import Kernel, compiled, inline
+from .intrinsics import prefetch
 
 BLOCK = 256
 # C-ordered, or canonical; of float32 or float64.

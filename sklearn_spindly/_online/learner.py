@@ -131,7 +131,7 @@ class Learner:
     def _survey(self, X: Matrix, y: np.ndarray, order: np.ndarray) -> None:
         arguments, budget = self._arguments(self.step.bind(X, order)), self._budget(X)
         for start in range(0, len(order), budget):
-            loop.survey(*arguments, y, order[start : start + budget])
+            loop.survey.trusting(*arguments, y, order[start : start + budget])
 
     def _train(
         self,
@@ -147,7 +147,7 @@ class Learner:
         history, budget, reported, status = self._history, self._budget(X), 0, loop.START
         self._linear = None
         while status != loop.DONE:
-            status = loop.train(
+            status = loop.train.trusting(
                 *arguments, y, order, weights, self.loss, schedule, history, budget, status
             )
             if status == loop.BAD_INPUT:

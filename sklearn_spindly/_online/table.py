@@ -47,7 +47,7 @@ class Table:
             whole = self.planes.copy("K")
             return lambda: np.copyto(self.planes, whole)
         saved = np.empty((len(columns), len(self.planes)))
-        take_rows(columns.dtype, self.planes.T, columns, saved)
+        take_rows.trusting(columns.dtype, self.planes.T, columns, saved)
         return lambda: self.planes.T.__setitem__(columns, saved)
 
 

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._data.chunks.shards import Source, reduce_rows
-from .._data.scaling import Scaling
+from .._data.source import Source
 from .._data.splits import Folds
 from .._jit.rows import Matrix
 from .._least_squares import blocks
@@ -24,9 +23,9 @@ class FoldSums(NamedTuple):
 
 
 def fold_sums(
-    X: Source, scaling: Scaling, folds: Folds, summand: Summand, *by_row: np.ndarray
+    X: Source, width: int, folds: Folds, summand: Summand, *by_row: np.ndarray
 ) -> FoldSums:
-    """Under the weights of `Folds.weights`. With the usual folds, each row is visited once."""
+    """Under `Folds.weights`, but as means over held-out rows. Usually a row is visited once."""
     (held_out, left_out), n, k = folds.splits, X.shape[0], folds.n_folds
     tests = [_masses(held_out, fold, folds.scoring) for fold in range(k)]
     wanted, recipes = list(tests), []
@@ -49,8 +48,8 @@ def fold_sums(
     rows, masses = (np.concatenate(each) for each in zip(*wanted, strict=True))
     ends = np.cumsum([0, *(len(each) for each, _ in wanted)])
     matrix = sparse.csr_array((masses, rows, ends), (len(wanted), n)).T.tocsr()
-    on_chunk = partial(_sum_chunk, summand, 4 * len(scaling.variances))
-    sums = reduce_rows(X, on_chunk, operator.add, matrix, *by_row)
+    on_chunk = partial(_sum_chunk, summand, 4 * width)
+    sums = X.reduce(on_chunk, operator.add, matrix, *by_row)
     total = sums[whole].sum(axis=0)
     training = [(base * total + sign * sums[i]) / folds.train_divisor for base, sign, i in recipes]
     return FoldSums(np.array([*training, total]), (sums[:k].T / folds.test_masses).T)

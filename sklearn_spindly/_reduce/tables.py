@@ -1,113 +1,123 @@
-"""The data as problems for the solver: its rows, or something smaller that stands for them."""
+"""A target as a problem for the solver: on its rows, or on something that stands for them."""
 
+import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, partial
-from typing import NamedTuple, Protocol, TypeVar, cast
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from .._data.chunks.shards import Source
-from .._data.scaling import Scaling
 from .._data.splits import Folds
-from .._data.storage import store
-from .._families import Loss
 from .._jit.memory import padded
-from .._jit.rows import Matrix
 from .._solver.flow import Flow, Problem
-from .._solver.matrices import Columns, Divisible, Stored
-from .._solver.matrices.dense import DenseColumns
-from .._solver.matrices.threaded import Threaded
+from .._solver.loss import Loss
+from .._solver.matrices import Stored
 from .._solver.mirrors import Mirror
-from .._solver.tuning import SMALL
-from .rotation import Rotation, rotate
+from .._solver.mirrors.grouped import Grouped
+from .._solver.mirrors.positive import Positive
+from .._solver.mirrors.signed import Signed
+from . import rotation
+from .plan import Plan
 
-T = TypeVar("T")
-Expand = Callable[[np.ndarray], np.ndarray]
+LINEAR_FROM = 1e5  # the start at which sinh θ is θ
 
 
-class Run(Protocol):
-    def __call__(self, functions: Iterable[Callable[[], T]]) -> list[T]:
-        """Call them, perhaps in parallel."""
+@dataclasses.dataclass(eq=False)
+class Basis:
+    """A matrix, which targets may share, and what the solver must know of its columns."""
+
+    matrix: Stored
+    shares: np.ndarray  # of its rows, on the last path
+    variances: np.ndarray
+    signs: np.ndarray
+    groups: np.ndarray
+    n_free: int
+    n_features: int  # they share a start's total weight
+    n_threads: int
+    plan: Plan
+
+    @cached_property
+    def rotated(self) -> rotation.Rotation | None:
+        kind, n_free = self.plan.rotation, self.n_free
+        if kind == "none" or n_free == len(self.signs) or self.signs[n_free:].any():
+            return None
+        if kind == "leading":
+            free = self.variances[:n_free]
+            return rotation.by_leading(self.matrix, free, self.shares, self.plan.n_leading)
+        rotate = rotation.by_rows if kind == "rows" else rotation.by_columns
+        return rotate(self.matrix, n_free, self.shares)
 
 
 class Posed(NamedTuple):
     problem: Problem
-    held_out: Callable[[Flow], np.ndarray]  # each fold's loss
-    expand: Expand  # the problem's weights, as those of the table's columns
+    mirror: Mirror
+    unrotate: Callable[[np.ndarray], np.ndarray]  # the problem's weights, as those of the basis
     sizes: np.ndarray  # what a unit weight's square adds to the scores', if no other cancels it
 
 
 class Table(ABC):
-    """One matrix, shared by some targets."""
+    """Outside it, weights are [..., output, column], over the columns of the `Scaling`."""
 
-    matrix: Stored
-    shares: np.ndarray  # of the matrix's rows, on the last path
-    likelihood: Loss | None = None  # the loss that the problem's stands for, if it is another
-
-    def __init__(self, scaling: Scaling, folds: Folds, n_threads: int) -> None:
-        self.scaling, self.folds, self.n_threads = scaling, folds, n_threads
+    basis: Basis
+    folds: Folds
+    span: int = 1  # so many outputs share their features
+    is_exact = True
 
     @abstractmethod
-    def loss(self, target: int) -> Loss: ...
+    def loss(self) -> Loss: ...
 
     @abstractmethod
-    def held_out(self, target: int, expand: Expand, flow: Flow) -> np.ndarray: ...
+    def held_out(self, posed: Posed, flow: Flow) -> np.ndarray:
+        """Each fold's mean loss."""
 
-    def refined(self, weights: np.ndarray) -> "Table | None":
+    def from_basis(self, weights: np.ndarray) -> np.ndarray:
+        return weights
+
+    def to_basis(self, weights: np.ndarray) -> np.ndarray:
+        return weights
+
+    def holds_at(self, weights: np.ndarray) -> np.ndarray:
+        """For each of several models, whether the table's losses there are the true ones."""
+        return np.ones(len(weights), bool)
+
+    def refined(self, weights: np.ndarray, nats_per_loss: float) -> "Table | None":
         """A better table, if this one does not stand for the rows well enough at these weights."""
         return None
 
-    def side_by_side(self, run: Run, functions: Iterable[Callable[[], T]]) -> list[T]:
-        """Call some functions that use the table."""
-        return run(functions)
+    def pose(self, init_scale: float, rotated: bool = True, squared: bool = False) -> Posed:
+        """The problem may have other columns than the basis, unless `rotated` is False.
 
-    @cached_property
-    def _rotation(self) -> Rotation | None:
-        if not isinstance(self.matrix, DenseColumns):
-            return None
-        return rotate(self.matrix, len(self.folds.shares), self.scaling.n_free, self.shares)
-
-    def _in_threads(self, stored: Stored) -> Columns:
-        whole = cast(Divisible, stored)
-        return (
-            Threaded(whole, self.n_threads)
-            if self.n_threads > 1 and whole.cost() > SMALL
-            else whole
-        )
-
-    def pose(self, target: int, mirror: Mirror, rotated: bool = True) -> Posed:
-        """The problem may have other columns than the table, unless `rotated` is False."""
-        plain = (
-            self.matrix.for_one_thread(),
-            mirror.pooled(self.scaling.variances),
-            np.asarray,
-            False,
-        )
-        rotation = self._rotation if rotated and mirror.is_linear else None
-        stored, variances, expand, orthogonal = rotation or plain
-        matrix, loss, n_paths = self._in_threads(stored), self.loss(target), self.folds.n_folds + 1
-        shape = variances, self.scaling.n_free, n_paths, orthogonal
-        problem = Problem(matrix, loss, *shape, self.likelihood or loss)
-        sizes = np.full(len(variances), self.scaling.variances.mean()) if rotation else variances
-        return Posed(problem, partial(self.held_out, target, expand), expand, sizes)
+        `squared` keeps the weights positive as w = u² does, in place of stopping them at 0.
+        """
+        basis, loss, n_paths = self.basis, self.loss(), self.folds.n_folds + 1
+        a = init_scale / max(basis.n_features, 1)
+        mirror: Mirror = (signed := Signed(a, bool(init_scale >= LINEAR_FROM and a >= 1)))
+        if not signed.linear and (self.span > 1 or not np.diff(basis.groups).all()):
+            mirror = Grouped.of(signed, basis.groups, self.span, n_paths * len(loss.targets))
+        if squared:
+            mirror = Positive(a)
+        turned = basis.rotated if rotated and signed.linear else None
+        plain = rotation.Rotation(basis.matrix, mirror.pooled(basis.variances), np.asarray)
+        matrix, variances, unrotate, orthogonal = turned or plain
+        signs = np.zeros(len(variances) if basis.signs.any() else 0)
+        signs[np.flatnonzero(basis.signs)] = basis.signs[basis.signs != 0]
+        signs[basis.n_free :] *= not squared
+        products = matrix.for_solver(basis.n_threads)
+        problem = Problem(products, loss, variances, basis.n_free, n_paths, orthogonal, signs)
+        sizes = np.full(len(variances), basis.variances.mean()) if turned else variances
+        return Posed(problem, mirror, unrotate, sizes)
 
 
 class RowTable(Table):
     """The folds are row weights."""
 
-    def __init__(
-        self, X: Source, scaling: Scaling, folds: Folds, losses: Sequence[Loss], n_threads: int
-    ) -> None:
-        super().__init__(scaling, folds, n_threads)
-        self.matrix, self.shares = self._store(X), padded(folds.shares)
-        self._losses, self._weights = losses, list(map(padded, folds.weights()))
+    def __init__(self, basis: Basis, folds: Folds, loss: Loss, span: int) -> None:
+        self.basis, self.folds, self.span = basis, folds, span
+        self._loss, self._weights = loss, list(map(padded, folds.weights()))
 
-    def _store(self, X: Source) -> Stored:
-        return store(cast(Matrix, X), self.scaling, self.n_threads)
+    def loss(self) -> Loss:
+        return self._loss.weighted(*self._weights)
 
-    def loss(self, target: int) -> Loss:
-        return self._losses[target].weighted(*self._weights)
-
-    def held_out(self, target: int, expand: Expand, flow: Flow) -> np.ndarray:
-        return flow.held_out()
+    def held_out(self, posed: Posed, flow: Flow) -> np.ndarray:
+        return flow.held_out() * (self.folds.train_divisor / self.folds.test_masses)

@@ -6,138 +6,97 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._reduce.tables import Run
-from .._reduce.targets import Target
-from .._solver.mirrors import Mirror
-from .._solver.mirrors.grouped import Grouped
-from .._solver.mirrors.positive import Positive
-from .._solver.mirrors.signed import Signed
-from .._solver.tuning import (
-    CLEARLY,
-    LEAST_SHARE,
-    LINEAR_FROM,
-    NEAR,
-    NEAR_NATS,
-    POSITIVE_STARTS,
-    PRICE,
-    STARTS,
-    TEMPERATURE,
-)
+from .._reduce.design import Target
+from .._solver.matrices import Run
 from . import short_list
+from .evidence import Evidence
 from .trace import Trace, trace
+from .tuning import CLEARLY, LEAST_SHARE, NEAR, NEAR_NATS, PRICE, STARTS, TEMPERATURE
 
 SMALLEST_START = 1e-100
 
 
 class Options(NamedTuple):
-    n_features: int  # they share a start's total weight
-    positive: bool
     init_scales: Sequence[float] | None = None  # None to choose them
     sparse: bool = False
-    max_groups: int | None = None
+    max_features: int | None = None
+
+    @property
+    def makes_a_list(self) -> bool:
+        return self.sparse or self.max_features is not None
 
 
-class Result(NamedTuple):
-    """In the user's units. Arrays over columns cover `columns` only.
+class Choice(NamedTuple):
+    """In standard units."""
 
-    The last path is the model. The others are the folds, from the chosen start and step.
-    """
-
-    columns: np.ndarray
-    coefs: np.ndarray  # [path, output, column]
-    intercepts: np.ndarray  # [path, output]
-    importances: np.ndarray  # [path, column]
-    spreads: np.ndarray  # of all columns
-    init_scales: list[float]
-    times: list[np.ndarray]
-    errors: list[np.ndarray]  # [step, fold]
+    target: Target  # with the table that the search ended on
+    evidence: Evidence
+    traces: list[Trace]
     chosen: int
-    best: int
-    path: np.ndarray  # [output, column, step], from the chosen start
+    weights: np.ndarray  # [path, output, column]; the folds' are from the chosen start and step
     lengths: short_list.Lengths | None
+    untrained: np.ndarray | None = None  # each fold's true held-out loss, if it is known
 
 
-def mirror_for(target: Target, options: Options, init_scale: float) -> Mirror:
-    a, groups = init_scale / options.n_features, target.scaling.groups
-    if options.positive:
-        return Positive(a)
-    signed, span = (
-        Signed(a, bool(init_scale >= LINEAR_FROM and a >= 1)),
-        target.loss.shared_outputs(),
-    )
-    if signed.is_linear or (span == 1 and np.diff(groups).all()):
-        return signed
-    return Grouped.of(signed, groups, span, (target.folds.n_folds + 1) * len(target.loss.targets))
-
-
-def search(target: Target, options: Options, run: Run) -> Result:
+def search(target: Target, options: Options, run: Run) -> Choice:
+    evidence, untrained = Evidence.of(target), None
     while True:
-        result, weights = _search_once(target, options, partial(target.table.side_by_side, run))
-        if (table := target.table.refined(weights)) is None:
-            return result
+        traces = _traces(target, evidence, options, run)
+        choice = _choose(target, _remeasured(target, evidence, traces), traces, options)
+        untrained = traces[0].losses[0] if traces[0].are_true[0] else untrained
+        nats_per_loss = evidence.nats_per_loss(traces[choice.chosen].pooled.min())
+        if (table := target.table.refined(choice.weights[-1], nats_per_loss)) is None:
+            return choice._replace(untrained=untrained)
         target = target._replace(table=table)
 
 
-def _search_once(target: Target, options: Options, run: Run) -> tuple[Result, np.ndarray]:
-    """Also returns the model's weights in standard units."""
-    traces, scaling = _traces(target, options, run), target.scaling
-    n_groups = len(scaling.group_starts)
-    longest = n_groups if options.max_groups is None else min(options.max_groups, n_groups)
-    if options.sparse or longest < n_groups:
-        mirrors = [mirror_for(target, options, each.init_scale) for each in traces]
-        chosen, weights, lengths = short_list.shortest(
-            target, mirrors, traces, PRICE * options.sparse, longest
-        )
-        lengths = lengths._replace(losses=lengths.losses * target.units.of_loss)
-    else:
-        lengths = None
-        costs = np.array([each.cost for each in traces])
-        costs[-1] -= target.loss.ridge_advantage
-        # Ties within rounding go to the smaller start, so that rounding cannot decide.
-        chosen = int(np.argmax(costs <= costs.min() + 1e-3))
-        weights, shares = traces[chosen].weights, np.exp((costs.min() - costs) / TEMPERATURE)
-        if target.folds.n_folds:
-            kept = np.flatnonzero(shares > LEAST_SHARE)
-            weights[-1] = np.average(
-                [_over_times(target, traces[i]) for i in kept], 0, shares[kept]
-            )
-    return Result(
-        scaling.columns,
-        *scaling.in_user_units(weights, target.units),
-        short_list.importances(weights, scaling.variances)[:, scaling.fit_intercept :],
-        scaling.spreads,
-        [each.init_scale for each in traces],
-        [each.times for each in traces],
-        [each.losses * target.units.of_loss for each in traces],
-        chosen,
-        traces[chosen].best,
-        np.moveaxis(scaling.in_user_units(traces[chosen].path, target.units)[0], 0, -1),
-        lengths,
-    ), weights[-1]
-
-
-def _trace(target: Target, options: Options, init_scale: float, to_the_end: bool) -> Trace:
-    mirror = mirror_for(target, options, init_scale)
-    posed = target.table.pose(target.place, mirror)
-    return trace(posed, target.folds, mirror, init_scale, to_the_end)
-
-
-def _traces(target: Target, options: Options, run: Run) -> list[Trace]:
-    starts = sorted(options.init_scales or (POSITIVE_STARTS if options.positive else STARTS))
-    traces = run(partial(_trace, target, options, start, start == starts[-1]) for start in starts)
+def _traces(target: Target, evidence: Evidence, options: Options, run: Run) -> list[Trace]:
+    run = partial(target.table.basis.matrix.side_by_side, run)
+    given = [start / target.raw_units()[0] for start in options.init_scales or []]
+    starts, follow = sorted(given or STARTS), partial(trace, target, evidence)
+    traces = run(partial(follow, start, start == starts[-1]) for start in starts)
     # A large start needs no such extension: it is already the linear limit.
-    while not options.init_scales and (smaller := traces[0].init_scale ** 2) >= SMALLEST_START:
+    while not given and (smaller := traces[0].init_scale ** 2) >= SMALLEST_START:
         lowest = [each.pooled[each.best] for each in traces]
         if not 1e-9 < lowest[0] < CLEARLY * min(lowest[1:]):
             break
-        traces[:0] = run([partial(_trace, target, options, smaller, False)])
+        traces[:0] = run([partial(follow, smaller, False)])
     return traces
 
 
-def _over_times(target: Target, trace: Trace) -> np.ndarray:
+def _remeasured(target: Target, evidence: Evidence, traces: list[Trace]) -> Evidence:
+    """Weights that are precisions show it only in the residuals of a trained model."""
+    design, (origin, scale, _) = target.design, target.units
+    is_even = not np.ptp(design.folds.shares) and design.data.observations.min() == 1
+    if is_even or not (target.table.is_exact and design.folds.n_folds):
+        return evidence
+    best, paths = min(traces, key=lambda each: each.cost(evidence)), design.folds.unseen_by()
+    coefs, intercepts = design.in_user_units(best.weights, target.units)
+    scores = design.data.X.scores(coefs, paths[:, None])[:, 0] + intercepts[paths]
+    return max(evidence, Evidence.of(target, ((scores - origin) / scale).T))
+
+
+def _choose(target: Target, evidence: Evidence, traces: list[Trace], options: Options) -> Choice:
+    n_groups = len(target.design.scaling.group_starts)
+    longest = n_groups if options.max_features is None else min(options.max_features, n_groups)
+    if options.sparse or longest < n_groups:
+        found = short_list.shortest(target, evidence, traces, PRICE * options.sparse, longest)
+        return Choice(target, evidence, traces, *found)
+    costs = np.array([each.cost(evidence) for each in traces])
+    costs[-1] -= target.family.ridge_advantage
+    # Ties within rounding go to the smaller start, so that rounding cannot decide.
+    chosen = int(np.argmax(costs <= costs.min() + 1e-3))
+    weights, shares = traces[chosen].weights.copy(), np.exp((costs.min() - costs) / TEMPERATURE)
+    if target.table.folds.n_folds:
+        kept = np.flatnonzero(shares > LEAST_SHARE)
+        weights[-1] = np.average([_over_times(evidence, traces[i]) for i in kept], 0, shares[kept])
+    return Choice(target, evidence, traces, chosen, weights, None)
+
+
+def _over_times(evidence: Evidence, trace: Trace) -> np.ndarray:
     """The mean over the steps that cross-validation can hardly tell from the best."""
     pooled = trace.pooled[: len(trace.path)]
-    nats = target.folds.n_scored * np.array(list(map(target.loss.surprise, pooled)))
+    nats = np.array(list(map(evidence.nats, pooled)))
     excess = (pooled / (pooled[trace.best] + 1e-30) - 1) / NEAR
     shares = np.exp(-np.maximum(excess, (nats - nats[trace.best]) / NEAR_NATS).clip(0, 700))
     return np.tensordot(shares / shares.sum(), trace.path, 1)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .._data.scaling import Scaling
-from .._reduce.tables import Table
-from .._reduce.targets import Target
-from .._solver.clock import Clock
+from .._reduce.design import Target
 from .._solver.flow import Flow
-from .._solver.mirrors import Mirror
-from .._solver.tuning import (
+from .clock import Clock
+from .evidence import Evidence
+from .trace import Pool, Trace
+from .tuning import (
     LENGTH_GROWTH,
     LENGTH_TEMPERATURE,
     MEASURED,
@@ -21,7 +21,6 @@ from .._solver.tuning import (
     STARTS,
     TOLERANCE,
 )
-from .trace import Pool, Trace
 
 
 def importances(weights: np.ndarray, variances: np.ndarray) -> np.ndarray:
@@ -42,31 +41,32 @@ def group_sizes(weights: np.ndarray, scaling: Scaling) -> np.ndarray:
     return np.sqrt(np.add.reduceat(squares, scaling.group_starts, axis=1))
 
 
-def contributions(weights: np.ndarray, table: Table) -> np.ndarray:
+def contributions(weights: np.ndarray, target: Target) -> np.ndarray:
     """Like `group_sizes`, but the largest groups' columns may cancel, as those of a spline do."""
-    scaling = table.scaling
+    scaling, table = target.design.scaling, target.table
     sizes, widths = group_sizes(weights, scaling), scaling.group_widths
     largest = np.argsort(-sizes.sum(axis=0), kind="stable")
     largest = largest[(widths[largest] > 1) & (widths[largest] <= MEASURED)]
     largest = largest[widths[largest].cumsum() <= MEASURED]
     spans = [scaling.n_free + scaling.group_starts[g] + np.arange(widths[g]) for g in largest]
     if spans:
-        columns = np.split(
-            table.matrix.take_columns(np.concatenate(spans)), widths[largest].cumsum()
-        )
+        places = table.from_basis(np.arange(len(table.basis.signs))[None])[0]
+        taken = table.basis.matrix.take_columns(places[np.concatenate(spans)])
+        columns = np.split(taken, widths[largest].cumsum())
         for group, span, values in zip(largest, spans, columns, strict=False):
-            own, covariance = weights[..., span], (values * table.shares) @ values.T
+            own, covariance = weights[..., span], (values * table.basis.shares) @ values.T
             sizes[:, group] = np.sqrt(np.sum(own @ covariance * own, axis=(1, 2)).clip(0))
     return sizes
 
 
-def arrivals(flow: Flow, scaling: Scaling) -> Iterator[tuple[float, int]]:
-    """Advance a flow from the smallest start. Yield the time, and how many groups have entered."""
-    time = 0.0
-    for h in Clock(flow, STARTS[0], 0, False):
+def arrivals(target: Target) -> Iterator[tuple[float, np.ndarray, int]]:
+    """From the smallest start: the time, the weights, and how many groups have entered."""
+    posed, time, scaling = target.table.pose(STARTS[0]), 0.0, target.design.scaling
+    flow = Flow(posed.problem, posed.mirror, SEARCH_NEWTON)
+    for h in Clock(flow, target.family, STARTS[0], Evidence(), False):
         flow.advance(h, TOLERANCE)
-        time += h
-        yield time, int(np.sum(group_sizes(flow.weights[-1:], scaling) * time > 1))
+        time, weights = time + h, target.table.from_basis(flow.weights)
+        yield time, weights, int(np.sum(group_sizes(weights[-1:], scaling) * time > 1))
 
 
 class Candidate(NamedTuple):
@@ -77,74 +77,76 @@ class Candidate(NamedTuple):
     time: float
 
 
+class Tried(NamedTuple):
+    cost: float
+    candidate: int
+    losses: np.ndarray
+    is_true: bool
+
+
 class Lengths(NamedTuple):
     tried: np.ndarray
     losses: np.ndarray  # [length, fold], held out
+    are_true: np.ndarray  # as in a trace
     chosen: int
 
 
 def shortest(
-    target: Target, mirrors: Sequence[Mirror], traces: Sequence[Trace], price: float, longest: int
+    target: Target, evidence: Evidence, traces: Sequence[Trace], price: float, longest: int
 ) -> tuple[int, np.ndarray, Lengths]:
     """Which trace the list comes from, each path's weights after the cut, and the lengths.
 
     A length counts groups of columns, and each costs `price`.
     """
-    scaling, folds = target.scaling, target.folds
-    pool, n_groups = Pool(folds, traces[0].losses[0], target.loss), len(scaling.group_starts)
-    posed = [target.table.pose(target.place, mirror, rotated=False) for mirror in mirrors]
+    scaling, table, folds = target.design.scaling, target.table, target.table.folds
+    pool, n_groups = Pool(folds, traces[0].losses[0]), len(scaling.group_starts)
+    posed = [table.pose(each.init_scale, rotated=False) for each in traces]
     candidates = [
         Candidate(i, each.weights, each.times[each.best]) for i, each in enumerate(traces)
     ]
     if 0 < longest < n_groups and traces[0].best:
         # The largest weights of a long model lean on the others. The first to enter stand alone.
-        flow = Flow(posed[0].problem, mirrors[0], SEARCH_NEWTON)
-        for time, n_entered in arrivals(flow, scaling):
+        for arrival in arrivals(target):
+            time, weights, n_entered = arrival
             if n_entered >= longest or time >= candidates[0].time:
                 break
-        candidates.append(Candidate(0, flow.weights.copy(), time))
-    orders = [ranks(contributions(each.weights, target.table)) for each in candidates]
+        candidates.append(Candidate(0, weights, time))
+    orders = [ranks(contributions(each.weights, target)) for each in candidates]
 
     def cut(flow: Flow, index: int, length: int) -> Flow:
-        kept = np.ones((folds.n_folds + 1, len(scaling.groups)), bool)
-        kept[:, scaling.n_free :] = (orders[index] < length).repeat(scaling.group_widths, axis=1)
-        flow.keep_only(candidates[index].weights, kept, candidates[index].time or 1.0, TOLERANCE)
+        (_, weights, time), kept = candidates[index], np.ones(traces[0].weights.shape, bool)
+        listed = (orders[index] < length).repeat(scaling.group_widths, axis=1)
+        kept[..., scaling.n_free :] = listed[:, None]
+        flow.keep_only(table.to_basis(weights), table.to_basis(kept)[:, 0], time or 1.0, TOLERANCE)
         return flow
 
     # No list does much better than the best model on all features, which bounds its length.
-    floor = min(each.cost for each in traces) - 2 * math.sqrt(folds.n_scored)
-    least = math.inf
-    best_of_length: dict[int, tuple[float, int]] = {}
-    losses_of_length: dict[int, np.ndarray] = {}
+    floor = min(each.cost(evidence) for each in traces) - 2 / np.linalg.norm(folds.scored)
+    least, tried = math.inf, dict[int, Tried]()
     for index, (trace, _, time) in enumerate(candidates):
-        flow, n_sized = (
-            Flow(posed[trace].problem, mirrors[trace]),
-            np.sum(orders[index][-1] < n_groups),
-        )
+        flow, n_sized = Flow(*posed[trace][:2]), np.sum(orders[index][-1] < n_groups)
         for length in _lengths(min(n_sized, longest) if time else 0):
             if price and floor + price * (length - 3) > least:
                 break
-            losses = posed[trace].held_out(cut(flow, index, length))
-            cost = pool.surprise(pool(losses)) + price * length
-            if cost < best_of_length.get(length, (math.inf,))[0] - 1e-3:
-                least, best_of_length[length] = min(least, cost), (cost, index)
-                losses_of_length[length] = losses
-    length = _central(best_of_length) if folds.n_folds else max(best_of_length)
-    index = best_of_length[length][1]
-    trace = candidates[index].trace
-    tried = sorted(losses_of_length)
-    lengths = Lengths(np.array(tried), np.array([losses_of_length[each] for each in tried]), length)
-    return trace, cut(Flow(posed[trace].problem, mirrors[trace]), index, length).weights, lengths
+            losses = table.held_out(posed[trace], cut(flow, index, length))
+            cost = evidence.nats(pool(losses)) + price * length
+            if length not in tried or cost < tried[length].cost - 1e-3:
+                is_true = table.holds_at(table.from_basis(flow.weights[-1:]))[0]
+                least, tried[length] = min(least, cost), Tried(cost, index, losses, is_true)
+    lengths = sorted(tried)
+    costs, _, errors, are_true = map(np.array, zip(*map(tried.get, lengths), strict=True))
+    length = _central(lengths, costs) if folds.n_folds else lengths[-1]
+    trace = candidates[index := tried[length].candidate].trace
+    weights = table.from_basis(cut(Flow(*posed[trace][:2]), index, length).weights)
+    return trace, weights, Lengths(np.array(lengths), errors, are_true, length)
 
 
-def _central(best_of_length: dict[int, tuple[float, int]]) -> int:
+def _central(lengths: list[int], costs: np.ndarray) -> int:
     """Where many lengths cost about the same, the cheapest is chance, and a quantile is not.
 
     The quantile is the share that the right length has if each further feature gains nothing, so
     such features are left out.
     """
-    lengths = sorted(best_of_length)
-    costs = np.array([best_of_length[length][0] for length in lengths])
     if not costs.argmin():
         return 0
     shares = np.exp((costs.min() - costs[1:]) / LENGTH_TEMPERATURE) * np.diff(lengths)

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._data.splits import Folds
-from .._families import Loss
-from .._reduce.tables import Posed
-from .._solver.clock import Clock, made_progress
+from .._reduce.design import Target
 from .._solver.flow import Flow
-from .._solver.mirrors import Mirror
-from .._solver.tuning import (
+from .clock import Clock, made_progress
+from .evidence import Evidence
+from .tuning import (
     IMPROVED,
     INTERPOLATING,
     MUCH_WORSE,
@@ -25,18 +24,14 @@ from .._solver.tuning import (
 
 
 class Pool:
-    """The mean of the folds' losses. One far-out row can ruin a fold, but not the mean."""
+    """The mean of the folds' losses. One far-out cell can ruin a fold, but not the mean."""
 
-    def __init__(self, folds: Folds, untrained: np.ndarray, loss: Loss) -> None:
-        self._shares, self._n_scored, self._loss = folds.fold_shares, folds.n_scored, loss
+    def __init__(self, folds: Folds, untrained: np.ndarray) -> None:
+        self._shares = folds.fold_shares
         self._ceiling = untrained + SWAY * (self._shares @ untrained) / folds.coverage
 
     def __call__(self, losses: np.ndarray) -> float:
         return float(np.minimum(losses, self._ceiling) @ self._shares)
-
-    def surprise(self, pooled: float) -> float:
-        """Minus the log-likelihood of all held-out rows, up to a constant."""
-        return self._n_scored * self._loss.surprise(pooled)
 
 
 class Trace(NamedTuple):
@@ -44,40 +39,44 @@ class Trace(NamedTuple):
     times: np.ndarray  # the first is 0: the untrained model
     losses: np.ndarray  # [step, fold], held out
     pooled: np.ndarray  # [step]
+    are_true: np.ndarray  # [step]: whether the losses are those of the rows themselves
     best: int
-    cost: float  # at the best step
+    occam: float  # at the best step
     path: np.ndarray  # [step, output, column], on all rows, while the weights are of use
     weights: np.ndarray  # [path, output, column], at the best step
 
+    def cost(self, evidence: Evidence) -> float:
+        return evidence.nats(self.pooled[self.best]) + self.occam
 
-def trace(posed: Posed, folds: Folds, mirror: Mirror, init_scale: float, to_the_end: bool) -> Trace:
+
+def trace(target: Target, evidence: Evidence, init_scale: float, to_the_end: bool) -> Trace:
     """Advance the folds together until their pooled held-out loss has stopped falling.
 
     A signal in the small difference of two columns is fitted only after all the noise. So a path
     that is followed `to_the_end` goes on, in long strides, for as long as the rows can teach it.
     """
-    flow = Flow(posed.problem, mirror, SEARCH_NEWTON)
-    losses, clock = [posed.held_out(flow)], Clock(flow, init_scale, folds.n_scored, to_the_end)
-    pool, weights = Pool(folds, losses[0], posed.problem.likelihood), flow.weights.copy()
+    table, folds, nats = target.table, target.table.folds, evidence.nats
+    posed = table.pose(init_scale)
+    flow = Flow(posed.problem, posed.mirror, SEARCH_NEWTON)
+    clock = Clock(flow, target.family, init_scale, evidence, to_the_end)
+    losses, weights = [table.held_out(posed, flow)], flow.weights.copy()
+    pool = Pool(folds, losses[0])
     times, pooled, sizes, path = [0.0], [pool(losses[0])], [1.0], [flow.weights[-1].copy()]
-    best, stale, marked, least = 0, 0, pooled[0], pool.surprise(pooled[0])
+    best, stale, marked, least = 0, 0, pooled[0], nats(pooled[0])
     start = training = float(folds.fold_shares @ flow.losses[:-1])
     for h in clock:
         flow.advance(h, TOLERANCE)
         before, training = training, float(folds.fold_shares @ flow.losses[:-1])
         times.append(times[-1] + h)
-        losses.append(posed.held_out(flow))
+        losses.append(table.held_out(posed, flow))
         pooled.append(pool(losses[-1]))
         sizes.append(flow.cancellation(posed.sizes))
         path.append(flow.weights[-1].copy())
         # Occam's factor: huge weights that cancel must gain more than chance would give them.
-        cost = pool.surprise(pooled[-1]) + math.log(sizes[-1])
+        cost = nats(pooled[-1]) + math.log(sizes[-1])
         if cost < least - 1e-6 or not folds.n_folds:
             best, least, weights[...] = len(times) - 1, cost, flow.weights
-        if (
-            pooled[-1] < IMPROVED * marked
-            or pool.surprise(pooled[-1]) < pool.surprise(marked) - PRICE
-        ):
+        if pooled[-1] < IMPROVED * marked or nats(pooled[-1]) < nats(marked) - PRICE:
             marked, stale = pooled[-1], 0
         elif made_progress(start, before, training) or cost > least + 1:
             stale += 1 + (pooled[-1] > MUCH_WORSE * min(pooled))
@@ -88,7 +87,8 @@ def trace(posed: Posed, folds: Folds, mirror: Mirror, init_scale: float, to_the_
             break
     del flow, clock
     in_use = best + int(np.logical_and.accumulate(np.array(sizes[best:]) <= 2 * sizes[best]).sum())
-    models = posed.expand(np.array(path[:in_use])), posed.expand(weights)
-    return Trace(
-        init_scale, np.array(times), np.array(losses), np.array(pooled), best, least, *models
-    )
+    steps = table.from_basis(posed.unrotate(np.array(path[: in_use if table.is_exact else None])))
+    are_true = np.ones(len(times), bool) if table.is_exact else table.holds_at(steps)
+    records = np.array(times), np.array(losses), np.array(pooled), are_true
+    models = steps[:in_use], table.from_basis(posed.unrotate(weights))
+    return Trace(init_scale, *records, best, math.log(sizes[best]), *models)

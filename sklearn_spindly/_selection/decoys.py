@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from .._reduce.tables import Run
+from .._solver.matrices import Run
 from .features import Features, Test, cholesky
 from .ranking import Ranking
 from .tuning import BATCH, CAUTION, HEAVIER, OUT_OF_REACH
@@ -23,11 +23,10 @@ class Chance(NamedTuple):
         return np.minimum.accumulate(rates[::-1])[::-1].clip(self.p_value, 1)
 
 
-def shuffles(movable: np.ndarray, n_copies: int, seed: int) -> np.ndarray:
-    """[copy, row]. Rows outside the mask keep their places."""
-    orders = np.tile(np.arange(len(movable), dtype=np.int32), (n_copies, 1))
-    orders[:, movable] = np.random.default_rng(seed).permuted(orders[:, movable], axis=1)
-    return orders
+def shuffles(n_rows: int, n_copies: int, seed: int) -> np.ndarray:
+    """[copy, row]"""
+    orders = np.tile(np.arange(n_rows, dtype=np.int32), (n_copies, 1))
+    return np.random.default_rng(seed).permuted(orders, axis=1)
 
 
 def count(ranking: Ranking, orders: np.ndarray, highest: float, run: Run) -> Chance:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from .._data.chunks.shards import Source
-from .._reduce.targets import Target, rows_of
+from .._reduce.design import Target
 from .tuning import ROWS_PER_COMPONENT
 
 
@@ -45,16 +44,16 @@ class Features:
     Vectors over the rows carry the roots of the rows' weights, so their plain dot products count.
     """
 
-    def __init__(self, X: Source, target: Target) -> None:
-        self.target, scaling = target, target.scaling
-        self.roots, self.n_free = np.sqrt(target.folds.shares), scaling.n_free
-        self._matrix = rows_of(X, target).matrix
+    def __init__(self, target: Target) -> None:
+        self.target, scaling = target, target.design.scaling
+        self.roots, self.n_free = np.sqrt(target.design.folds.shares), scaling.n_free
+        self._matrix = target.design.matrix(target.table.basis.plan.is_sparse)
         self.bases, self.widths = self._bases()  # [direction, solver column], [feature]
         self._rough_bases = self.bases.astype(np.float32)
         self.starts = self.n_free + np.cumsum(self.widths) - self.widths
 
     def _bases(self) -> tuple[sparse.csr_array, np.ndarray]:
-        scaling, most = self.target.scaling, max(len(self.roots) // ROWS_PER_COMPONENT, 1)
+        scaling, most = self.target.design.scaling, max(len(self.roots) // ROWS_PER_COMPONENT, 1)
         if scaling.group_widths.max(initial=1) == 1:
             return sparse.diags_array(scaling.variances**-0.5, format="csr"), scaling.group_widths
         blocks = []

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import linalg
 
 from .._jit.memory import padded, whole_lines
+from .._search.tuning import TOLERANCE
 from .._solver.flow import Flow, Problem
 from .._solver.matrices.dense import DenseColumns
 from .._solver.mirrors.signed import Signed
-from .._solver.tuning import TOLERANCE
 from .features import Features, cholesky
 from .tuning import PRIOR_VARIANCE
 
@@ -26,7 +26,10 @@ class Pool:
 
     def __init__(self, features: Features, members: np.ndarray) -> None:
         self.features, self.members, self.widths = features, members, features.widths[members]
-        self.directions, shares = features.directions_of(members), features.target.folds.shares
+        self.directions, shares = (
+            features.directions_of(members),
+            features.target.design.folds.shares,
+        )
         self._owners = np.r_[[-1] * features.n_free, np.arange(len(members)).repeat(self.widths)]
         values = features.values(self.directions)
         matrix = DenseColumns(np.zeros((1, len(values), whole_lines(len(shares))), np.float32))
@@ -34,7 +37,7 @@ class Pool:
         self.vectors = np.multiply(values, features.roots, out=values)
         self.gram = self.vectors @ self.vectors.T
         loss = features.target.loss.weighted(padded(shares[None]), padded(0 * shares[None]))
-        problem = Problem(matrix, loss, np.ones(len(values)), features.n_free, 1, False, loss)
+        problem = Problem(matrix, loss, np.ones(len(values)), features.n_free, 1)
         self._flow, self._time = Flow(problem, Signed(1.0, True)), PRIOR_VARIANCE * len(shares)
 
     def places_of(self, order: np.ndarray) -> np.ndarray:
@@ -48,7 +51,7 @@ class Pool:
         """A lightly penalised fit, and then one step without the penalty: exact least squares."""
         flow, roots, kept = self._flow, self.features.roots, np.zeros((1, len(self.gram)), bool)
         kept[0, places] = True
-        if not self.features.target.loss.is_least_squares:
+        if not self.features.target.family.is_quadratic:
             flow.keep_only(np.zeros_like(flow.weights), kept, self._time, TOLERANCE / 5)
         residuals = -flow.work.slopes[:, : len(roots)] / roots
         factor, steps = cholesky(self.gram[np.ix_(places, places)]), np.zeros_like(flow.weights[0])

@@ -7,10 +7,7 @@ import numpy as np
 from scipy import linalg
 from scipy.optimize import isotonic_regression
 
-from .._search.search import Options, mirror_for
 from .._search.short_list import arrivals, group_sizes
-from .._solver.flow import Flow
-from .._solver.tuning import SEARCH_NEWTON, STARTS
 from .features import Features, Test, cholesky
 from .models import Pool
 from .tuning import DROPPED_PER_FIT, FIRST_POOL, ROWS_PER_DIMENSION, STALE
@@ -24,19 +21,18 @@ class Ranking(NamedTuple):
     residuals: list[np.ndarray]  # before each step; near-equal ones are one array
 
 
-def rank(features: Features, positive: bool) -> Ranking:
+def rank(features: Features) -> Ranking:
     target, n_features = features.target, len(features.widths)
     if not n_features:
         return _add_in_turn(Pool(features, np.empty(0, int)))
-    mirror = mirror_for(target, Options(len(target.scaling.columns), positive), STARTS[0])
-    flow = Flow(target.table.pose(target.place, mirror).problem, mirror, SEARCH_NEWTON)
     room = (len(features.roots) - features.n_free) / ROWS_PER_DIMENSION
-    entered, size = arrivals(flow, target.scaling), FIRST_POOL
+    entered, size, sizes = arrivals(target), FIRST_POOL, np.zeros(n_features)
     while True:
-        for _, n_entered in entered:
+        for _, weights, n_entered in entered:
+            sizes = group_sizes(weights, target.design.scaling)[0]
             if n_entered >= min(size, room / features.widths.mean()):
                 break
-        largest = np.argsort(-group_sizes(flow.weights, target.scaling)[0], kind="stable")[:size]
+        largest = np.argsort(-sizes, kind="stable")[:size]
         members = largest[: max(np.sum(features.widths[largest].cumsum() <= room), 1)]
         pool = Pool(features, members)
         ranking = _add_in_turn(Pool(features, members[_by_elimination(pool)]))

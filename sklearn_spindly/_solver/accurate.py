@@ -15,14 +15,14 @@ MOST_GROWTH = 1.5  # from one step to the next; the method is unstable from abou
 
 
 def accurate_path(
-    flow: Flow, stops: Iterable[float], step: float
+    flow: Flow, stops: Iterable[float], step: float, lead: float
 ) -> Iterator[tuple[float, np.ndarray]]:
     """The weights at each stop.
 
     Steps grow from `step` times the time elapsed, for as long as the weights stay near a parabola
-    and none is about to enter.
+    and none is about to enter. `lead` is about when the first of them moves.
     """
-    theta, lead, spreads = flow.work.theta, flow.first_step() / 4, np.sqrt(flow.problem.variances)
+    theta, lead, spreads = flow.work.theta, lead / 4, np.sqrt(flow.problem.variances)
     before, now, last, rate = theta.copy(), 0.0, math.inf, step
     # A weight enters when its θ has risen to about log(1 / a).
     abrupt = step * max(ENTRY_STEP / max(-math.log(flow.mirror.a), 1.0), 1.0)
@@ -41,17 +41,8 @@ def accurate_path(
             weights = flow.weights[0] * spreads
             if len(recent) == 3:
                 error = np.abs(weights - _extrapolate(recent, now)).max() + 1e-300
-                fitting = (
-                    h
-                    / scale
-                    * (
-                        LOCAL_ERROR
-                        * step**2
-                        * np.abs(weights[:, flow.problem.n_free :]).max(initial=0)
-                        / error
-                    )
-                    ** (1 / 3)
-                )
+                largest = np.abs(weights[:, flow.problem.n_free :]).max(initial=0)
+                fitting = h / scale * (LOCAL_ERROR * step**2 * largest / error) ** (1 / 3)
                 rate = max(step, min(fitting, MOST_GROWTH * rate, LONGEST_STEP * step, 1.0))
             recent = [*recent[-2:], (now, weights)]
         yield now, flow.weights[0].copy()

@@ -1,19 +1,18 @@
 """Some paths that advance in step."""
 
-import functools
 import math
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from .._families import Loss
-from .._jit.compiler import Remote, kernel_of, remote
+from .._jit.compiler import Remote, kernel_of, kind_of, remote
 from .._jit.memory import zeros
 from . import newton
-from .matrices import Columns, Divisible
+from .loss import CURVATURE, HELD_OUT, LOSS, Loss
+from .matrices import Columns, Compiled, callable_form
 from .mirrors import Mirror
-from .tuning import ATTEMPTS, LEFT_OUT_AFTER, MAX_NEWTON, NEGLIGIBLE, SMALL, STIFF
-from .workspace import CURVATURE, HELD_OUT, LOSS, Workspace, new_packed
+from .tuning import ATTEMPTS, LEFT_OUT_AFTER, MAX_NEWTON, NEGLIGIBLE, SMALL, STIFF, TIGHT
+from .workspace import Workspace, new_packed
 
 
 class Problem(NamedTuple):
@@ -24,44 +23,59 @@ class Problem(NamedTuple):
     variances: np.ndarray  # of the columns
     n_free: int
     n_paths: int
-    orthogonal: bool  # the columns are
-    likelihood: Loss  # the loss that `loss` stands for; it says what a gain is worth
+    orthogonal: bool = False  # the columns are
+    signs: np.ndarray = np.empty(0)  # that the weights must have, if any must
 
 
 class _RemoteMirror(Remote):
     """Hands a mirror's kernels the workspace itself, not its remote form."""
 
     def __getattr__(self, name: str) -> object:
-        method = cast(functools.partial, super().__getattr__(name))
-        setattr(self, name, call := lambda work, *args: method(work.struct, *args))
+        kernel, kind = kernel_of(getattr(type(self.struct), name)), self.kind
+        setattr(self, name, call := lambda w, *a: kernel.trusting(kind, self.struct, w.struct, *a))
         return call
 
 
 class Flow:
     def __init__(self, problem: Problem, mirror: Mirror, effort: int = MAX_NEWTON) -> None:
+        """The free columns start at their best, and the others at θ = 0."""
+        self._allocate(problem, mirror)
+        self._move(problem.n_free if mirror.starts_at_zero else len(self._every))
+        self._fit_free()
+        self._renew_gradient()
+        self._effort = effort
+
+    @classmethod
+    def at(cls, problem: Problem, mirror: Mirror, weights: np.ndarray) -> "Flow":
+        """The same from weights [path, output, column]."""
+        flow = cls.__new__(cls)
+        flow._allocate(problem, mirror)
+        flow._take(weights, flow._every)
+        flow._fit_free()
+        return flow
+
+    def _allocate(self, problem: Problem, mirror: Mirror) -> None:
         self.problem, self.mirror, self._effort = problem, mirror, MAX_NEWTON
-        matrix, loss, variances, n_free, n_paths, *_ = problem
+        matrix, loss, variances, n_free, n_paths, _, signs = problem
         (n_outputs, n), d = loss.targets.shape, len(variances)
         n_vectors, self._every = n_paths * n_outputs, np.arange(d, dtype=np.uint32)
         columns, rows = zeros(3, n_vectors, d), zeros(3, n_vectors, n)
         lists = self._every, zeros(d), self._every < n_free, np.append(self._every, np.uint32(0))
         small = zeros(3, n_vectors), zeros(5, n_paths), *zeros(2, n_vectors)
         packed = new_packed(n_vectors, min(d, n_free + 64))
-        fields: tuple = *columns, variances, *lists, *rows, *small, packed, n_free, n_outputs
+        fields: tuple = *columns, variances, signs, *lists, *rows, *small, packed, n_free, n_outputs
         self._use(Workspace(*fields))
-        self._matrix = remote(matrix) if isinstance(matrix, Divisible) else matrix
-        self._loss, self._mirror = remote(loss), cast(Mirror, _RemoteMirror(mirror))
-        self._whole = isinstance(matrix, Divisible) and matrix.cost() <= SMALL
-        self._kind = type(matrix), type(loss), type(mirror)
+        self._matrix, self._loss = callable_form(matrix), remote(loss)
+        self._mirror = cast(Mirror, _RemoteMirror(mirror))
+        self._whole = isinstance(matrix, Compiled) and matrix.cost() <= SMALL
+        self._kind = kind_of((matrix, loss, mirror))
         self.losses = self.work.totals[LOSS, :n_paths]
-
         self.work.scores[...] = loss.starting_scores(n_paths)
-        self._move(n_free if mirror.starts_at_zero else d)
-        if n_free:
+
+    def _fit_free(self) -> None:
+        if n_free := self.problem.n_free:
             self.work.pack(n_free, self.work.theta)
-            self._solve(n_free, 1.0, 1e-6)
-        self._renew_gradient()
-        self._effort = effort
+            self._solve(n_free, 1.0, TIGHT)
 
     def _use(self, work: Workspace) -> None:
         self._struct, self.work = work, remote(work)
@@ -74,6 +88,8 @@ class Flow:
 
     def _renew_gradient(self) -> None:
         self._matrix.correlate(self._every, self.work.slopes, self.work.gradient)
+        if len(signs := self.problem.signs):
+            self.work.gradient[(self.work.theta == 0) & (signs * self.work.gradient > 0)] = 0
         self._stale = False
 
     def _solve(self, m: int, h: float, tolerance: float) -> None:
@@ -83,7 +99,7 @@ class Flow:
             )
         if self._whole:
             parts = *self.problem[:2], self.mirror, self._struct
-            kernel_of(newton.solve)(self._kind, *parts, m, h, tolerance, self._effort)
+            kernel_of(newton.solve).trusting(self._kind, *parts, m, h, tolerance, self._effort)
         else:
             newton.solve(
                 self._matrix, self._loss, self._mirror, self.work, m, h, tolerance, self._effort
@@ -124,22 +140,55 @@ class Flow:
         if m > self.problem.n_free:
             self._move(m)
 
+    def _take(self, weights: np.ndarray, chosen: np.ndarray) -> None:
+        """Take weights [path, output, place] for the chosen columns, and zero for the others."""
+        m, n_free, theta = len(chosen), self.problem.n_free, weights.astype(float)
+        theta[..., n_free:] = self.mirror.theta_of(theta[..., n_free:], chosen[n_free:])
+        self.work.chosen[:m], self.work.theta[:, chosen] = (
+            chosen,
+            theta.reshape(len(self.work.theta), m),
+        )
+        self.work.weights[...] = 0
+        self.work.scores[...] = self.problem.loss.starting_scores(len(weights))
+        self._move(m)
+
     def keep_only(self, weights: np.ndarray, kept: np.ndarray, h: float, tolerance: float) -> None:
         """Take these weights where `kept` [path, column], and let them make up for the rest."""
         chosen = np.flatnonzero(kept.any(axis=0))
-        m, n_free, barred = len(chosen), self.problem.n_free, ~kept[:, chosen]
-        self._make_room(m)
-        work, wanted = self.work, weights[..., chosen] * ~barred[:, None]
-        wanted[..., n_free:] = self.mirror.theta_of(wanted[..., n_free:], chosen[n_free:])
-        work.chosen[:m], work.theta[:, chosen] = chosen, wanted.reshape(-1, m)
-        work.weights[...], work.scores[...] = 0, self.problem.loss.starting_scores(len(kept))
-        self._move(m)
-        self._use(
-            self._struct.replace(packed=work.packed._replace(barred=np.ascontiguousarray(barred)))
-        )
-        self._solve(m, h, tolerance)
-        self._use(self._struct.replace(packed=work.packed))
+        barred = np.ascontiguousarray(~kept[:, chosen])
+        self._take(weights[..., chosen] * ~barred[:, None], chosen)
+        packed = self.work.packed
+        self._use(self._struct.replace(packed=packed._replace(barred=barred)))
+        self._solve(len(chosen), h, tolerance)
+        self._use(self._struct.replace(packed=packed))
         self.weights[..., chosen] *= ~barred[:, None]
+
+    def refit(
+        self, weights: np.ndarray, gradient: np.ndarray, chosen: np.ndarray, h: float
+    ) -> None:
+        """Fit the chosen columns under the penalty that led another loss to these weights.
+
+        That loss had this gradient there. The penalty is the Bregman distance, over h, from the θ
+        whose step of length h would have ended at the weights.
+        """
+        m, untrained = len(chosen), self.losses.sum()
+        self._take(weights := weights[..., chosen], chosen)
+        start = self.work.theta + h * gradient
+        # Newton's method would come down an exponential by one unit a step.
+        while not self.losses.sum() <= untrained and np.abs(weights).max(initial=0) > TIGHT:
+            self._take(weights := weights / 2, chosen)
+        for _ in range(MAX_NEWTON):
+            before, self._stale = self.weights.copy(), True
+            self.work.pack(m, start)
+            self._solve(m, h, math.sqrt(TIGHT))
+            if np.abs(self.weights - before).max() <= math.sqrt(TIGHT) * np.abs(before).max():
+                return
+
+    @property
+    def gradient(self) -> np.ndarray:
+        """[path, output, column]"""
+        self._renew_gradient()
+        return self.work.gradient.reshape(self.weights.shape)
 
     @property
     def weights(self) -> np.ndarray:
@@ -172,17 +221,14 @@ class Flow:
             max(square / max(np.einsum("ki,ki,i", scores, scores, loss.weights[-1]), 1), 1)
         )
 
-    def first_step(self) -> float:
-        """About when all weights together, or the fastest alone, make some progress."""
+    def first_step(self, share: float) -> float:
+        """About when all weights together, or the fastest alone, remove this share of the loss."""
         work, a, loss = self.work, self.mirror.a, float(self.losses[-1])
         pull = np.abs(work.gradient[-work.n_outputs :]).max(axis=0) * (self._every >= work.n_free)
         fastest = pull.argmax()
         if not (top := pull[fastest]) > 1e-12 * math.sqrt(loss):
             return 1 / (a + 1)
-        curvature, drop = (
-            work.totals[CURVATURE, -1] + 1e-12,
-            self.problem.likelihood.first_progress * loss,
-        )
+        curvature, drop = work.totals[CURVATURE, -1] + 1e-12, share * loss
         weight = min(drop / top, 0.5 * top / work.variances[fastest]) / max(curvature, 0.25)
         return float(min(drop / (a * np.sum(pull**2)), math.asinh(weight / a) / top))
 

@@ -6,8 +6,8 @@ These functions only call methods. On small problems they are compiled whole, wi
 Otherwise Python runs them, so that the parts may be anything, and Ctrl-C is seen between products.
 """
 
-from .._families import Loss
 from .._jit.compiler import subroutine
+from .loss import Loss
 from .matrices import Columns
 from .mirrors import Mirror
 from .tuning import MAX_CG
@@ -39,7 +39,7 @@ def solve(
     for _ in range(effort):
         if not work.linearise(m, h, tolerance):
             return
-        for _ in range(MAX_CG):
+        for _ in range(MAX_CG + 4 * work.n_free):
             work.clear_change()
             matrix.multiply(chosen, packed.direction, work.change)
             loss.hessian_product(work.change)

@@ -2,18 +2,22 @@
 
 A step solves θ = start - h ∇L(w(θ)) on a *working set* of m columns, whose numbers are packed side
 by side. The free columns come first; their θ is their weight, and nothing holds them back.
+
+A weight has the sign of its θ under every mirror. So a column with a required sign stops at θ = 0,
+and Newton's method leaves it there for as long as the gradient points outwards.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .._jit.compiler import Struct, pinned
+from .._jit.compiler import Struct
+from .._jit.intrinsics import pinned
 from .._jit.memory import zeros
+from .loss import CURVATURE, LOSS
 from .tuning import ALL_FROM, LEFT_OUT, NEWTON_SLACK, SETTLED
 
 BARRED = 1e200  # the inverse mobility of a weight that may not move
-LOSS, HELD_OUT, CURVATURE = range(3)  # in `totals`
 NORM, GOAL, PROMISE, OBJECTIVE, LENGTH = range(5)  # in `progress`
 
 
@@ -42,6 +46,7 @@ class Workspace(Struct):
     weights: np.ndarray  # as the scores have them: a change too small to matter waits
     gradient: np.ndarray
     variances: np.ndarray  # [column]
+    signs: np.ndarray  # 1, -1, or 0 for either; empty if no column has one
     every: np.ndarray  # the columns' numbers
     mobilities: np.ndarray
     listed: np.ndarray  # whether in the working set
@@ -92,6 +97,8 @@ class Workspace(Struct):
             theta, gradient = self.theta[v], self.gradient[v]
             for j in range(len(theta)):
                 theta[j] -= 0.0 if self.listed[j] else h * gradient[j]
+            for j in range(len(self.signs)):
+                theta[j] = 0.0 if self.signs[j] * theta[j] < 0 else theta[j]
         m = self.n_free
         for j in range(m, len(self.listed)):
             self.chosen[m] = j
@@ -155,6 +162,11 @@ class Workspace(Struct):
                     inverses[i] = BARRED if packed.barred[p, i] else inverses[i]
                 for i in range(m):
                     residual[i], step[i] = (start[i] - theta[i]) * per_h - residual[i], 0.0
+                for i in range(m if len(self.signs) else 0):
+                    sign = self.signs[self.chosen[i]]
+                    if sign != 0 and theta[i] == 0 and sign * residual[i] <= 0:
+                        inverses[i] = BARRED
+                for i in range(m):
                     direction[i] = residual[i] / (inverses[i] + curvature * packed.variances[i])
                     norm += direction[i] * residual[i]
             needed |= norm > 1e-24 * self.totals[LOSS, p] + 1e-40
@@ -224,7 +236,7 @@ class Workspace(Struct):
             step, residual, direction = packed.step[v], packed.residual[v], packed.direction[v]
             curvature = self.curvatures[v]
             for i in range(self.n_free):
-                direction[i] = theta[i]
+                direction[i], step[i] = theta[i], step[i] if inverses[i] < BARRED else 0.0
             for i in range(self.n_free, m):
                 diagonal = curvature * packed.variances[i]
                 direction[i] = theta[i] + h * diagonal * weights[i]
@@ -238,6 +250,8 @@ class Workspace(Struct):
             length = self.progress[LENGTH, v // self.n_outputs]
             for i in range(m):
                 theta[i] = direction[i] + length * step[i]
+            for i in range(m if len(self.signs) else 0):
+                theta[i] = 0.0 if self.signs[self.chosen[i]] * theta[i] < 0 else theta[i]
 
     def backtrack(self, tolerance: float) -> bool:
         """Shorten the steps that raised the convex objective; say whether there were any."""

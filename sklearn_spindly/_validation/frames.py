@@ -62,10 +62,30 @@ def check_same_labels(X: Any, labels: np.ndarray | None, names: np.ndarray | Non
     old, new = before.astype(str).tolist(), now.astype(str).tolist()
     unnamed = _are_positions(before) or _are_positions(now)
     if old != new and (sorted(old) == sorted(new) or not unnamed):
+        raise _mismatch(old, new)
+
+
+def check_names(estimator: BaseEstimator, X: Any, reset: bool) -> None:
+    """For frames other than pandas', whose names scikit-learn may not see."""
+    names, before = np.array(_labels(X), object), getattr(estimator, "feature_names_in_", None)
+    if reset:
+        estimator.feature_names_in_, estimator.n_features_in_ = names, len(names)
+    elif before is not None and not np.array_equal(before, names):
+        raise _mismatch(before.tolist(), names.tolist())
+    elif len(names) != estimator.n_features_in_:
         raise ValueError(
-            "The feature names should match those that were passed during fit, in the same "
-            f"order. They began {old[:5]} then, and begin {new[:5]} now."
+            f"X has {len(names)} features, but {type(estimator).__name__} is expecting "
+            f"{estimator.n_features_in_} features as input."
         )
+
+
+def _mismatch(old: list[str], new: list[str]) -> ValueError:
+    pairs = enumerate(zip(old, new, strict=False))
+    at = next((j for j, (a, b) in pairs if a != b), min(len(old), len(new)))
+    return ValueError(
+        "The feature names should match those that were passed during fit, in the same order. "
+        f"From column {at} on they were {old[at : at + 5]} then, and are {new[at : at + 5]} now."
+    )
 
 
 def _are_positions(labels: np.ndarray) -> bool:

@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.validation import validate_data
 
-from .._data.chunks.shards import Shards
 from .._jit.memory import LARGEST
 from .._jit.rows import MALFORMED, SOUND, as_rows, find_defect
-from .frames import check_same_labels, other_labels, refuse_dates
+from .frames import check_names, check_same_labels, other_labels, refuse_dates
+from .params import check_memory
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _CSR = (sparse.csr_array, sparse.csr_matrix)
@@ -32,22 +32,37 @@ def check_features(estimator: BaseEstimator, X: Any, reset: bool, min_rows: int 
     NaN and infinity pass: see `as_matrix`.
     """
     matrix = as_matrix(X, min_rows)
+    check_columns(estimator, X if hasattr(X, "columns") else matrix, reset)
+    return matrix
+
+
+def check_columns(estimator: BaseEstimator, X: Any, reset: bool) -> None:
+    """Record or compare the number and the labels of the columns of a frame or a matrix."""
     known = estimator.__dict__
     if reset:
         known.pop("_column_labels", None)
-    if matrix is X and "feature_names_in_" not in known:  # no names on either side
+    if not hasattr(X, "columns") and "feature_names_in_" not in known:  # no names on either side
         if reset:
             estimator.n_features_in_ = X.shape[1]
         if X.shape[1] == known["n_features_in_"]:
-            return X
+            return
     if not reset:
         check_same_labels(X, known.get("_column_labels"), known.get("feature_names_in_"))
     elif (labels := other_labels(X)) is not None:
         known["_column_labels"] = labels
-    validate_data(
-        estimator, X if hasattr(X, "columns") else matrix, reset=reset, skip_check_array=True
-    )
-    return matrix
+    if hasattr(X, "columns") and not hasattr(X, "iloc"):
+        check_names(estimator, X, reset)
+    else:
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+
+
+def sample_row(X: Any) -> Any:
+    """Zeros that have the columns of a matrix or a frame, which need not be in memory."""
+    if not hasattr(X, "columns"):
+        return np.zeros((1, X.shape[1]))
+    import pandas as pd
+
+    return pd.DataFrame(0.0, [0], X.columns)
 
 
 def as_matrix(X: Any, min_rows: int = 1) -> Any:
@@ -60,7 +75,12 @@ def as_matrix(X: Any, min_rows: int = 1) -> Any:
         flags = X.flags
         if X.ndim == 2 and X.size and X.dtype in _FLOATS and flags.c_contiguous and flags.aligned:
             return X
+    elif hasattr(X, "to_scipy_sparse") and X.ndim == 2:  # from the package `sparse`
+        if X.fill_value != 0:
+            raise ValueError(f"A sparse X must have a fill_value of 0; got {X.fill_value}.")
+        return as_matrix(X.to_scipy_sparse(), min_rows)
     elif sparse.issparse(X) and X.ndim == 2:
+        check_memory("A weight for each column of X", X.shape[1])
         if _sparse_defect(X) == SOUND and type(X) in _CSR and X.dtype in _FLOATS and min(X.shape):
             return X
         X = X.astype(X.dtype if X.dtype in _FLOATS else np.result_type(X.dtype, float), copy=True)
@@ -97,7 +117,9 @@ def _sparse_defect(X: Any) -> int | None:
         if not contiguous or X.dtype not in _FLOATS:
             rows = rows._make([np.empty(len(data)), indices.copy(), indptr.copy()])
             kind, contiguous = (_FLOATS[0], *kind[1:]), False
-        defect = find_defect(kind, rows, n_minor) if len(indptr) == n_major + 1 else MALFORMED
+        defect = (
+            find_defect.trusting(kind, rows, n_minor) if len(indptr) == n_major + 1 else MALFORMED
+        )
         if defect == SOUND and not contiguous:
             return None
     elif X.format == "coo" and X.nnz:
@@ -176,6 +198,18 @@ def check_weights(sample_weight: Any, n_rows: int, allow_all_zero: bool = False)
     return weights
 
 
+def check_offset(offset: Any, n_rows: int, n_outputs: int) -> np.ndarray | None:
+    """[row, output]. A vector serves every output, and a number every row."""
+    if offset is None:
+        return None
+    offset = np.full(n_rows, offset) if np.isscalar(offset) else offset
+    values = check_targets(offset, n_rows, "offset").reshape(n_rows, -1)
+    if values.shape[1] not in (1, n_outputs):
+        raise ValueError(f"offset must have 1 or {n_outputs} columns; got {values.shape[1]}.")
+    check_magnitude(np.append(values, 1), "offset")
+    return np.broadcast_to(values, (n_rows, n_outputs))
+
+
 def check_shape(name: str, values: Any, shape: tuple[int, ...]) -> np.ndarray:
     """A parameter that holds weights, as a finite float64 array of its own."""
     array = _as_floats(values, name)
@@ -200,8 +234,6 @@ def drop_weightless(X: Any, weights: np.ndarray | None) -> tuple[Any, np.ndarray
     kept = weights > 0
     if not kept.any():
         raise ValueError("Every row has weight zero, so there is nothing to fit.")
-    if isinstance(X, Shards):  # its first pass has checked the values
-        return X if kept.all() else X.keeping(kept), weights[kept], kept
     check_finite(X)
     if not kept.all():
         X = X[kept]

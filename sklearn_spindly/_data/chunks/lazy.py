@@ -8,10 +8,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..._validation.inputs import check_length
-from .readers import Collection, Columns, computed, is_lazy, naming_chunk, row_chunks
-from .survey import sample_row
+from ..._validation.inputs import check_length, sample_row
+from .partners import Partners
+from .readers import Collection, Columns, is_lazy, naming_chunk, row_chunks, unwrapped
 
 if TYPE_CHECKING:
     import dask.array
@@ -24,12 +25,25 @@ def lazy_for_dask(method: F) -> F:
 
     @functools.wraps(method)
     def wrapper(self: object, X: object, *args: object, **kwargs: object) -> object:
-        if not is_lazy(X):
+        if type(X) is np.ndarray or not is_lazy(X := unwrapped(X)):
             return method(self, X, *args, **kwargs)
         offset = inspect.signature(method).bind(self, X, *args, **kwargs).arguments.get("offset")
-        return _predict(self, method.__name__, cast("Collection", X), computed(offset))
+        if offset is not None and not np.isscalar(offset):
+            offset = _in_step(X, offset)
+        return _predict(self, method.__name__, cast("Collection", X), offset)
 
     return cast(F, wrapper)
+
+
+def _in_step(X: Collection, offset: ArrayLike) -> ArrayLike | None:
+    import dask
+
+    if (partners := Partners(X, {"offset": offset})).shuffled:
+        raise ValueError(
+            "Dask may put the rows of X in another order than those of offset, since it shuffles "
+            "them. Use offset_column, or persist the whole table first."
+        )
+    return partners.loaded(dask.compute(partners.beside)[0])["offset"]
 
 
 def _predict(model: object, name: str, X: Collection, offset: object) -> "dask.array.Array":
@@ -38,15 +52,17 @@ def _predict(model: object, name: str, X: Collection, offset: object) -> "dask.a
 
     columns, chunks = Columns.of(X), row_chunks(X)
     sizes = [math.nan] * len(chunks) if columns.labels else X.chunks[0]
-    extras: list[list[np.ndarray]] = [[]] * len(chunks)
-    if offset is not None:
+    extras: list[list] = [[]] * len(chunks)
+    if np.isscalar(offset):
+        extras = [[offset]] * len(chunks)
+    elif offset is not None:
         if np.isnan(sizes).any():
             sizes = dask.compute(*(chunk.shape[0] for chunk in chunks))
         check_length(offset, int(sum(sizes)), "offset")
         extras = [[part] for part in np.split(np.asarray(offset), np.cumsum(sizes)[:-1])]
     # This finds the result's type, and a wrong column or a missing offset, before any work is done.
     example = getattr(model, name)(
-        sample_row(X), *([] if offset is None else [np.asarray(offset)[:1]])
+        sample_row(X), *([] if offset is None else [np.atleast_1d(offset)[:1]])
     )
     frozen = copy.deepcopy(model)
     for label in ("feature_names_in_", "_column_labels"):  # `columns` compares them

@@ -12,7 +12,6 @@ from tqdm import tqdm
 
 from ..._jit.rows import Matrix
 from ..._validation.inputs import as_matrix
-from .shards import Job
 
 if TYPE_CHECKING:
     import dask.array
@@ -25,12 +24,21 @@ FAN_IN, GATHERED = 4, 8  # results that one task combines, and that may come bac
 MAPPED_CHUNK = 2**22  # numbers
 
 
+class Job(NamedTuple):
+    """`function(chunk, *arguments)`"""
+
+    chunk: int
+    arguments: tuple
+
+
 def is_lazy(values: object) -> bool:
-    return hasattr(type(values), "__dask_graph__")
+    return type(values).__module__.startswith("dask")
 
 
-def computed(values: T) -> T:
-    return values.compute() if is_lazy(values) else values  # type: ignore[attr-defined]
+def unwrapped(values: T) -> T:
+    """xarray holds either a NumPy array or a Dask array."""
+    is_xarray = type(values).__module__.startswith("xarray")
+    return getattr(values, "data", values) if is_xarray else values
 
 
 @contextmanager
@@ -59,7 +67,7 @@ class Columns(NamedTuple):
         with naming_chunk(number):
             if self.labels is not None and (found := list(chunk.columns)) != self.labels:  # type: ignore[attr-defined]
                 raise ValueError(f"its columns begin {found[:5]}, and not {self.labels[:5]}.")
-            matrix = as_matrix(chunk.tocsr() if hasattr(chunk, "to_scipy_sparse") else chunk, 0)  # type: ignore[attr-defined]
+            matrix = as_matrix(chunk, 0)
             if matrix.shape[1] != self.count:
                 raise ValueError(f"it has {matrix.shape[1]} columns, and not {self.count}.")
         return matrix
@@ -73,19 +81,27 @@ def _fold(combine: Callable[[T, T], T], *parts: T) -> T:
     return reduce(combine, parts)
 
 
-def row_chunks(X: Collection) -> list["Delayed"]:
-    return X.to_delayed() if hasattr(X, "columns") else list(X.rechunk({1: -1}).to_delayed()[:, 0])
+def row_chunks(X: Collection, optimise: bool = True) -> list["Delayed"]:
+    if not hasattr(X, "divisions") and X.ndim == 2:
+        X = X.rechunk({1: -1})
+    chunks = X.to_delayed(optimize_graph=optimise)
+    return chunks if isinstance(chunks, list) else list(chunks.flat)
 
 
 class DaskReader:
     """On whichever scheduler is Dask's default. A lost worker's tasks are simply run again."""
 
-    def __init__(self, X: Collection, bar: tqdm) -> None:
-        self.columns, self.chunks, self._bar = Columns.of(X), row_chunks(X), bar
+    def __init__(self, X: Collection, chunks: list["Delayed"], bar: tqdm) -> None:
+        self.columns, self.chunks, self._bar = Columns.of(X), chunks, bar
 
     def reduce(
-        self, function: Callable[..., T], jobs: Sequence[Job], combine: Callable[[T, T], T]
-    ) -> T:
+        self,
+        function: Callable[..., T],
+        jobs: Sequence[Job],
+        combine: Callable[[T, T], T],
+        beside: Sequence = (),
+    ) -> tuple[T, Sequence]:
+        """Combine the jobs' results in order. Whatever is `beside` is computed with them."""
         from dask import compute, delayed
 
         # Wrapped, so that Dask neither searches the arguments nor copies the function to each task.
@@ -97,9 +113,9 @@ class DaskReader:
         with warnings.catch_warnings():
             # The graph holds y. Data that is scattered instead would be lost with its worker.
             warnings.filterwarnings("ignore", "Sending large graph")
-            result = reduce(combine, compute(*parts, optimize_graph=False))
+            results, beside = compute(parts, beside, optimize_graph=False)
         self._bar.update()
-        return result
+        return reduce(combine, results), beside
 
 
 def _call(job: Job, work: list[Callable[[object, Job], T]], chunk: object) -> T:
@@ -113,8 +129,12 @@ class MappedReader:
         self.chunks = np.split(np.asarray(X), range(height, len(X), height))
 
     def reduce(
-        self, function: Callable[..., T], jobs: Sequence[Job], combine: Callable[[T, T], T]
-    ) -> T:
+        self,
+        function: Callable[..., T],
+        jobs: Sequence[Job],
+        combine: Callable[[T, T], T],
+        beside: Sequence = (),
+    ) -> tuple[T, Sequence]:
         work, chunks = (
             partial(_work, function, self.columns),
             [self.chunks[job.chunk] for job in jobs],
@@ -125,4 +145,4 @@ class MappedReader:
         finally:
             pool.shutdown(cancel_futures=True)
         self._bar.update()
-        return result
+        return result, beside

@@ -1,149 +1,116 @@
-"""A matrix that is read chunk by chunk in each pass, and never held whole."""
+"""A Dask collection or a memory map, which is read chunk by chunk in each pass."""
 
-import dataclasses
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, Protocol, Self, TypeAlias, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import ArrayLike
+from tqdm import tqdm
 
 from ..._jit.rows import Matrix
+from ..._validation.inputs import check_finite
+from ..source import Source, stack
+from ..statistics import Moments, hash_rows, merge, moments
+from .partners import Partners, Values
+from .readers import DaskReader, Job, MappedReader, is_lazy, naming_chunk, unwrapped
 
 T = TypeVar("T")
-COLLECTED = 2**23  # stored numbers; fewer are less than a usual chunk, and are kept after one pass
+COLLECTED = 2**23  # stored numbers; fewer are less than a usual chunk, and are loaded whole
+N_WATCHED = 64  # rows of a chunk, which show whether it has changed
 
 
-class Job(NamedTuple):
-    """`function(chunk, *arguments)`"""
+class Survey(NamedTuple):
+    """What the first pass learns."""
 
-    chunk: int
-    arguments: tuple
-
-
-class Reader(Protocol):
-    """Knows where the chunks are, and where to compute."""
-
-    def reduce(
-        self, function: Callable[..., T], jobs: Sequence[Job], combine: Callable[[T, T], T]
-    ) -> T:
-        """Combine the jobs' results, keeping their order."""
-
-
-def fingerprint(chunk: Matrix) -> int:
-    """Enough to notice a source that gives its rows in another order each time."""
-    ends = chunk[[0, -1]] if chunk.shape[0] else chunk
-    values = ends.data if sparse.issparse(ends) else ends
-    return zlib.crc32(np.asarray(values, np.float32).tobytes(), chunk.shape[0])
-
-
-@dataclasses.dataclass(frozen=True)
-class Shards:
-    reader: Reader
-    sizes: np.ndarray  # of the chunks as they are read
-    fingerprints: Sequence[int]
-    n_columns: int
+    hashes: list[np.ndarray]  # of each chunk's rows
+    fingerprints: list[int]
     n_stored: int
-    surveyed: Mapping[object, object]  # what some functions gave on all rows, weighted alike
-    kept: np.ndarray | None = None  # a mask of the rows that count
+    moments: Moments | None
 
-    @property
-    def shape(self) -> tuple[int, int]:
-        return int(np.sum(self.sizes if self.kept is None else self.kept)), self.n_columns
+
+class Shards(Source):
+    def __init__(self, reader: DaskReader | MappedReader, survey: Survey) -> None:
+        self._reader, self._fingerprints = reader, survey.fingerprints
+        self.sizes, self.n_stored = np.array(list(map(len, survey.hashes))), survey.n_stored
+        self.shape = int(self.sizes.sum()), reader.columns.count
+        self.plain, self.hashes = survey.moments, np.concatenate(survey.hashes)
 
     def reduce(
-        self,
-        function: Callable[..., T],
-        combine: Callable[[T, T], T],
-        *by_row: Matrix,
-        only: np.ndarray | None = None,
+        self, function: Callable[..., T], combine: Callable[[T, T], T], *by_row: Matrix
     ) -> T:
-        """One pass. Each chunk meets its own part of the arrays `by_row`, or of the rows `only`."""
-        jobs, start = [], 0
-        masks = [None] * len(self.sizes) if self.kept is None else self._by_chunk(self.kept)
-        for chunk, (size, mask) in enumerate(zip(self.sizes, masks, strict=True)):
-            stop = start + int(size if mask is None else np.count_nonzero(mask))
-            parts = [each[start:stop] for each in by_row]
-            if only is not None:
-                parts.append(only[(start <= only) & (only < stop)] - start)
-            if stop > start and (only is None or len(parts[-1])):
-                jobs.append(Job(chunk, (chunk, self.fingerprints[chunk], mask, *parts)))
-            start = stop
-        return self.reader.reduce(partial(_visit, function), jobs, combine)
-
-    def _by_chunk(self, values: np.ndarray) -> list[np.ndarray | None]:
-        return list(np.split(values, self.sizes.cumsum()[:-1]))
-
-    def keeping(self, mask: np.ndarray) -> Self:
-        return dataclasses.replace(self, kept=mask, surveyed={})
-
-    def __getitem__(self, rows: np.ndarray) -> Matrix:
-        """These rows, in memory."""
-        distinct, places = np.unique(rows, return_inverse=True)
-        return stack(self.reduce(_take, _chained, only=distinct))[places]
+        ends = np.r_[0, self.sizes.cumsum()]
+        jobs = [
+            self._job(i, *(values[ends[i] : ends[i + 1]] for values in by_row))
+            for i in np.flatnonzero(self.sizes).tolist()
+        ]
+        return self._reader.reduce(partial(_visit, function), jobs, combine)[0]
 
     def chunk(self, number: int) -> Matrix:
-        job = Job(number, (number, self.fingerprints[number], None))
-        return self.reader.reduce(partial(_visit, _alone), [job], _chained)[0]
+        return self._reader.reduce(partial(_visit, _alone), [self._job(number)], list.__add__)[0][0]
 
-    def collect(self) -> Matrix:
-        return stack(self.reduce(_alone, _chained))
+    def _job(self, number: int, *arguments: Matrix) -> Job:
+        return Job(number, (number, self._fingerprints[number], *arguments))
 
 
-Source: TypeAlias = Matrix | Shards
+def read_rows(
+    X: ArrayLike, values: Values, verbose: bool | int = False, n_threads: int = 1, maps: bool = True
+) -> tuple[ArrayLike | Source, Values]:
+    """X, in chunks if it has them and is large; and in memory the values that go with its rows."""
+    X, values = unwrapped(X), {name: unwrapped(each) for name, each in values.items()}
+    if not (is_lazy(X) or (maps and isinstance(X, np.memmap) and X.size > COLLECTED)):
+        return X, Partners(X, values).loaded(())
+    bar, partners = (
+        tqdm(desc="Passes over X", unit="pass", disable=not verbose),
+        Partners(X, values),
+    )
+    reader = DaskReader(X, partners.chunks, bar) if is_lazy(X) else MappedReader(X, bar, n_threads)
+    jobs = [Job(i, (i,)) for i in range(len(reader.chunks))]
+    survey, beside = reader.reduce(_survey, jobs, _join, partners.beside)
+    if survey.moments is None:
+        raise ValueError("X has no rows.")
+    if survey.n_stored <= COLLECTED and partners.shuffled:  # so the order may change meanwhile
+        chunks, beside = reader.reduce(
+            _alone, [Job(i, ()) for i, _ in jobs], list.__add__, partners.beside
+        )
+        return stack(chunks), partners.loaded(beside)
+    shards = Shards(reader, survey)
+    if survey.n_stored <= COLLECTED:
+        return stack(shards.reduce(_alone, list.__add__)), partners.loaded(beside)
+    return shards, partners.loaded(beside)
+
+
+def _fingerprint(chunk: Matrix) -> int:
+    n = chunk.shape[0]
+    return zlib.crc32(hash_rows(chunk[np.linspace(0, n - 1, min(n, N_WATCHED), dtype=int)]), n)
+
+
+def _survey(chunk: Matrix, number: int) -> Survey:
+    found = moments(chunk, np.ones(chunk.shape[0]))
+    if found is not None and not np.isfinite(found.means).all():
+        with naming_chunk(number):
+            check_finite(chunk)
+    n_stored = chunk.size  # of a sparse matrix, its non-zeros
+    return Survey([hash_rows(chunk)], [_fingerprint(chunk)], n_stored, found)
+
+
+def _join(a: Survey, b: Survey) -> Survey:
+    lists = a.hashes + b.hashes, a.fingerprints + b.fingerprints
+    return Survey(*lists, a.n_stored + b.n_stored, merge(a.moments, b.moments))
 
 
 def _visit(
-    function: Callable[..., T],
-    chunk: Matrix,
-    number: int,
-    expected: int,
-    mask: np.ndarray | None,
-    *arguments: object,
+    function: Callable[..., T], chunk: Matrix, number: int, expected: int, *arguments: object
 ) -> T:
-    if fingerprint(chunk) != expected:
+    if _fingerprint(chunk) != expected:
         raise ValueError(
             f"Chunk {number} of X has changed since it was first read. Rows must come in the same "
-            "order each time, which a shuffle or a merge does not promise: persist or save X first."
+            "order each time, which a shuffle or a merge does not promise. Persist or save the "
+            "whole table, and then take X and y from it."
         )
-    return function(chunk if mask is None or mask.all() else chunk[mask], *arguments)
-
-
-def _take(chunk: Matrix, rows: np.ndarray) -> list[Matrix]:
-    return [chunk[rows]]
+    return function(chunk, *arguments)
 
 
 def _alone(chunk: Matrix) -> list[Matrix]:
     return [chunk]
-
-
-def _chained(first: list[Matrix], second: list[Matrix]) -> list[Matrix]:
-    return first + second
-
-
-def stack(parts: Sequence[Matrix]) -> Matrix:
-    if any(map(sparse.issparse, parts)):
-        return sparse.vstack(list(map(sparse.csr_array, parts)), "csr")
-    return np.concatenate(parts)
-
-
-def reduce_rows(
-    X: Source, function: Callable[..., T], combine: Callable[[T, T], T], *by_row: Matrix
-) -> T:
-    """`function(X, *by_row)`, put together from the chunks if X has any."""
-    return X.reduce(function, combine, *by_row) if isinstance(X, Shards) else function(X, *by_row)
-
-
-def map_rows(X: Source, function: Callable[..., np.ndarray], *by_row: Matrix) -> np.ndarray:
-    """The same, for a function that gives something for each row."""
-    return reduce_rows(X, function, _joined, *by_row)
-
-
-def _joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.concatenate([first, second])
-
-
-def surveyed(X: Source, function: Callable[..., T]) -> T | None:
-    """What the first pass has found already."""
-    return X.surveyed.get(function) if isinstance(X, Shards) else None  # type: ignore[return-value]

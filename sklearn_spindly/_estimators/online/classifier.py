@@ -6,8 +6,9 @@ import numpy as np
 
 from ..._online.losses import Softmax
 from ..._validation.inputs import check_length
+from ..._validation.labels import check_labels, class_factors, number_classes
 from ..base import fill_docstring, parameters
-from ..classification import CLASS_WEIGHT, CLASSES, LinearClassifierMixin, check_labels
+from ..classification import CLASS_WEIGHT, CLASSES, LinearClassifierMixin
 from . import model, training
 
 document = fill_docstring(
@@ -26,15 +27,17 @@ class OnlineClassifier(LinearClassifierMixin, training.OnlineEstimator):
         return Softmax()
 
     def _n_outputs(self, y: np.ndarray) -> int:
-        return self._n_scores()
+        return len(self.classes_) if len(self.classes_) > 2 else 1
 
     def _encode(self, y: Any, n_rows: int, weights: Any, first: bool) -> tuple[np.ndarray, Any]:
+        codes: np.ndarray | list[int]
         if first:
-            codes: Any = self._find_classes(check_labels(y, n_rows), weights)
+            self.classes_, codes = number_classes(check_labels(y, n_rows), weights)
         else:
             codes = self._known_codes(y, n_rows, weights)
         if self.class_weight is not None:
-            weights = self._weigh_classes(np.asarray(codes, np.intp), weights)
+            factors = class_factors(self.class_weight, self.classes_, np.array(codes, int), weights)
+            weights = factors if weights is None else factors * weights
         return np.array(codes, np.float64)[:, None], weights
 
     def _batch(self, X: Any, y: Any, sample_weight: Any, first: bool) -> tuple[Any, Any, Any]:
@@ -50,7 +53,7 @@ class OnlineClassifier(LinearClassifierMixin, training.OnlineEstimator):
         self._classes = np.asarray(classes)
         self._codes = {label: code for code, label in enumerate(self._classes.tolist())}
 
-    def _migrate(self, state: dict[str, Any]) -> None:
+    def _migrate(self, state: dict[str, Any], saved_format: int) -> None:
         if "classes_" in state:
             state["_classes"] = state.pop("classes_")
 

@@ -8,11 +8,17 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from tqdm import tqdm
 
-from ..._data.chunks.readers import computed, is_lazy
+from ..._data.chunks.readers import is_lazy, unwrapped
 from ..._data.chunks.shards import Shards
-from ..._data.chunks.survey import open_features
+from ..._data.dataset import Given
 from ..._online.learner import NO_WEIGHTS, Diverged, NonFiniteInput, OutOfRange
-from ..._validation.inputs import check_features, check_finite, check_weights
+from ..._validation.inputs import (
+    check_columns,
+    check_features,
+    check_finite,
+    check_weights,
+    sample_row,
+)
 from ..base import draw_seed
 from ..scaling import warn_if_badly_scaled
 from . import chunks
@@ -67,12 +73,11 @@ class OnlineEstimator(OnlineModel):
         with self._all_or_nothing():
             self._check_params()
             first = not (self.warm_start and self.__sklearn_is_fitted__())
-            X = (
-                open_features(self, X, first, False)
-                if is_lazy(X)
-                else check_features(self, X, first)
-            )
-            y, weights = computed(y), check_weights(computed(sample_weight), X.shape[0])
+            matrix, (y, sample_weight, *_) = Given(y, sample_weight).beside(X, maps=False)
+            if is_lazy(X := unwrapped(X)):
+                check_columns(self, sample_row(X), first)
+            X = matrix if is_lazy(X) else check_features(self, X, first)
+            weights = check_weights(sample_weight, X.shape[0])
             y, weights = self._encode(y, X.shape[0], weights, first)
             order, weights = _rows_with_weight(X, weights)
             if not len(order):

@@ -4,16 +4,14 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import accuracy_score
 
 from ..._data.chunks.lazy import lazy_for_dask
-from ..._data.chunks.readers import computed
-from ..._families import Loss
-from ..._reduce.targets import Sample
+from ..._data.dataset import Given
+from ..._families import Family, family_named
+from ..._search.model import Model
 from ..base import parameters
-from ..classification import LinearClassifierMixin, check_labels
+from ..classification import LinearClassifierMixin
 from . import cv
-from .targets import check_offset, loss_of_classes
 
 
 @cv.document
@@ -52,20 +50,15 @@ class SpindlyClassifierCV(LinearClassifierMixin, cv.InterceptCV):
 
     class_weight: dict | str | None = None
 
+    _default_loss: ClassVar[str] = "log_loss"
     _accepts: ClassVar[dict[str, tuple]] = {"class_weight": (None, "balanced", dict)}
 
-    def _pose(
-        self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None
-    ) -> tuple[Sample, Loss]:
-        codes = self._find_classes(check_labels(y, request.X.shape[0]), request.weights)
-        request = request._replace(weights=self._weigh_classes(codes, request.weights))
-        known = check_offset(offset, len(codes), self._n_scores())
-        sample = self._sample(request, codes, [codes], known, True)
-        known = None if known is None else known[sample.kept]
-        return sample, loss_of_classes(codes[sample.kept], len(self.classes_), known)
+    def _family(self) -> Family:
+        return family_named(self._default_loss, class_weight=self.class_weight)
 
-    def _error_name(self) -> str:
-        return "log loss"
+    def _keep(self, models: list[Model]) -> None:
+        super()._keep(models)
+        self.__dict__["classes_"] = models[0].data.family.classes
 
     @lazy_for_dask
     def decision_function(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
@@ -158,6 +151,4 @@ class SpindlyClassifierCV(LinearClassifierMixin, cv.InterceptCV):
         float
             The accuracy.
         """
-        return accuracy_score(
-            computed(y), computed(self.predict(X, offset)), sample_weight=computed(sample_weight)
-        )
+        return self._accuracy(*self._scored(X, Given(y, sample_weight, offset)))

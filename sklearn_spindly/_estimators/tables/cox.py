@@ -1,26 +1,21 @@
 """Cox regression for survival times."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from ..._data.chunks.lazy import lazy_for_dask
-from ..._data.chunks.readers import computed
-from ..._families import Loss
+from ..._data.dataset import Given
+from ..._families.cox import EVENT, TIME, check_survival
 from ..._families.survival import StepFunction, concordance, log_baseline_hazard
-from ..._reduce.targets import Sample
 from ..._validation.inputs import check_weights
+from ..._validation.labels import check_labels
 from ..._validation.params import check_memory
 from ..base import parameters
 from . import cv
-from .inputs import scores_by_row
-from .targets import check_offset, check_strata, check_survival, loss_of_survival
-
-Outcomes = tuple[
-    np.ndarray, np.ndarray, np.ndarray, np.ndarray | None
-]  # as `loss_of_survival` takes
+from .attributes import attributes_of
 
 
 @cv.document
@@ -59,6 +54,8 @@ class SpindlyCoxCV(cv.FlowCV):
     [3, 9]
     """
 
+    _default_loss: ClassVar[str] = "cox"
+
     def fit(
         self,
         X: ArrayLike,
@@ -90,60 +87,26 @@ class SpindlyCoxCV(cv.FlowCV):
         self : object
             The fitted estimator.
         """
-        y, offset, strata = computed(y), computed(offset), computed(strata)
         with self._all_or_nothing():
-            request = self._request(X, sample_weight, offset, params)
-            sample, outcomes, distinct = self._outcomes(request, y, offset, strata)
-            events, times, codes, known = outcomes
-            result = self._search(sample, [loss_of_survival(*outcomes)])[0]
-            self.__dict__.update(self._attributes(result))
-            self.coef_, self.strata_ = self.coef_[0], None if strata is None else distinct
-
-            scores = scores_by_row(
-                sample.X, self.coef_[None, sample.columns], np.zeros((len(events), 1), int)
-            )[:, 0]
-            self.intercept_ = -float(np.average(scores, weights=sample.weights))
-            scores += self.intercept_ + (0 if known is None else known[:, 0])
-            self.unique_times_, places = np.unique(times, return_inverse=True)
-            weights, n_times = sample.weights, len(self.unique_times_)
+            [model] = self._fit(X, Given(y, sample_weight, offset, strata, params))
+            self.__dict__.update(attributes_of(model))
+            self.coef_, self.strata_, rows = self.coef_[0], model.data.strata, model.data.rows
+            scores = model.scores()[0] - model.intercepts[-1]
+            self.intercept_ = -float(np.average(scores, weights=rows.weights))
+            scores += self.intercept_ + (0 if rows.offset is None else rows.offset[:, 0])
+            self.unique_times_, places = np.unique(rows.y[:, TIME], return_inverse=True)
+            codes = np.zeros(len(places), int) if rows.strata is None else rows.strata
+            columns, n_times = (
+                (rows.y[:, EVENT], places, scores, rows.weights),
+                len(self.unique_times_),
+            )
             self._log_baselines = np.array(
                 [
-                    log_baseline_hazard(
-                        events[own], places[own], scores[own], weights[own], n_times
-                    )
-                    for own in (codes == code for code in range(len(distinct)))
+                    log_baseline_hazard(*(each[codes == code] for each in columns), n_times)
+                    for code in range(codes.max() + 1)
                 ]
             )
         return self
-
-    def _outcomes(
-        self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None, strata: ArrayLike | None
-    ) -> tuple[Sample, Outcomes, np.ndarray]:
-        """The rows that have weight, their outcomes, and the labels of their strata."""
-        n_rows = request.X.shape[0]
-        (events, times), known = check_survival(y, n_rows), check_offset(offset, n_rows, 1)
-        labels = check_strata(strata, n_rows)
-        identity = [events, times, np.unique(labels, return_inverse=True)[1]]
-        sample = self._sample(request, events.astype(int), identity, known, True)
-        kept = sample.kept
-        distinct, codes = np.unique(labels[kept], return_inverse=True)
-        return (
-            sample,
-            (events[kept], times[kept], codes, None if known is None else known[kept]),
-            distinct,
-        )
-
-    def _problem(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None,
-        offset: ArrayLike | None,
-        strata: ArrayLike | None,
-    ) -> tuple[Sample, Loss]:
-        request = self._request(X, sample_weight, offset, {})
-        sample, outcomes, _ = self._outcomes(request, y, offset, strata)
-        return sample, loss_of_survival(*outcomes)
 
     @lazy_for_dask
     def predict(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
@@ -183,10 +146,12 @@ class SpindlyCoxCV(cv.FlowCV):
         float
             0.5 for guessing, and 1 at best.
         """
-        risks, y = computed(self.predict(X, offset)), computed(y)
-        weights, n_rows = check_weights(sample_weight, len(risks)), len(risks)
-        weights = np.ones(n_rows) if weights is None else weights
-        return concordance(*check_survival(y, n_rows), risks, weights, check_strata(strata, n_rows))
+        risks, given = self._scored(X, Given(y, sample_weight, offset, strata))
+        weights, n = check_weights(given.sample_weight, len(risks)), len(risks)
+        events, times = check_survival(given.y, n).T
+        labels = np.zeros(n) if strata is None else check_labels(given.strata, n, "strata")
+        weights = np.ones(n) if weights is None else weights
+        return concordance(events > 0, times, risks[:, 0], weights, labels)
 
     def predict_cumulative_hazard_function(
         self,
@@ -237,24 +202,22 @@ class SpindlyCoxCV(cv.FlowCV):
     def _hazards(
         self, X: ArrayLike, offset: ArrayLike | None, strata: ArrayLike | None
     ) -> np.ndarray:
-        risks, codes = computed(self.predict(X, offset)), np.zeros(1, int)
+        risks, given = self._scored(X, Given(None, None, offset, strata))
+        codes = np.zeros(1, int)
         if (strata is None) != (self.strata_ is None):
             raise ValueError("strata must be passed here if, and only if, they were passed to fit.")
         if self.strata_ is not None:
-            labels = check_strata(strata, len(risks))
+            labels = check_labels(given.strata, len(risks), "strata")
             if unknown := set(labels.tolist()) - set(self.strata_.tolist()):
                 raise ValueError(f"strata has labels that fit did not see: {sorted(unknown)}.")
             codes = np.searchsorted(self.strata_, labels)
         check_memory("The curves", len(risks), len(self.unique_times_))
-        return np.exp(np.minimum(self._log_baselines[codes] + risks[:, None], 700))
+        return np.exp(np.minimum(self._log_baselines[codes] + risks, 700))
 
     def _curves(self, values: np.ndarray, first: float, as_array: bool) -> np.ndarray:
         if as_array:
             return values
         return np.fromiter((StepFunction(self.unique_times_, row, first) for row in values), object)
-
-    def _error_name(self) -> str:
-        return "partial log loss"
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -5,20 +5,19 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._data.features import Groups, Names, free_columns, group_labels
-from ..._families import Loss
-from ..._reduce.targets import Design, whole_target
-from ..._search.search import Options, mirror_for
+from ..._data.columns import ColumnOptions, Groups, Name, Names, Signs, widen
+from ..._data.dataset import Given, build_dataset
+from ..._families import FAMILIES, family_named
+from ..._reduce.design import Design, Settings
+from ..._search.clock import Clock
+from ..._search.evidence import Evidence
+from ..._search.model import default_model
 from ..._solver.accurate import accurate_path
-from ..._solver.clock import Clock
 from ..._solver.flow import Flow
-from ..._validation.frames import labels_of
-from ..._validation.inputs import as_matrix, check_targets, check_weights, drop_weightless
+from ..._validation.inputs import check_targets
 from ..._validation.params import POSITIVE, Range, check_memory, check_param
-from ..classification import check_labels, find_classes
-from . import targets
-from .inputs import INIT_SCALE, widen
-from .regressors import SpindlyRegressorCV
+from .cv import INIT_SCALE
+from .regressors import POWER
 
 
 def spindly_path(
@@ -39,6 +38,8 @@ def spindly_path(
     strata: ArrayLike | None = None,
     always_include: Names = None,
     feature_groups: Groups = None,
+    monotonic_cst: Signs = None,
+    offset_column: Name | None = None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Compute the weights as training goes on, as `lasso_path` does over its penalties.
 
@@ -67,10 +68,12 @@ def spindly_path(
     fit_intercept : bool, default=True
         Whether to fit an intercept.
     standardize : bool, default=True
-        Run the flow on rescaled columns and targets, so that units do not matter. The results
-        are in the units of the data either way.
+        Run the flow on rescaled columns and targets, so that units do not matter. Otherwise
+        `init_scale` and `times` are those of the data as it is. The results are in its units
+        either way.
     positive : bool, default=False
-        Use w = a·exp θ, which keeps the weights positive.
+        Keep the weights non-negative, by using w = a·exp θ: the flow of w = u². With groups, and
+        for a column that is always included, a weight instead stops at 0, as under `monotonic_cst`.
     step : float, default=0.02
         The length of the shortest solver steps, as a share of the time elapsed. They grow where
         the path is smooth. The error falls with about the square of `step`.
@@ -81,7 +84,7 @@ def spindly_path(
         `SpindlyRegressorCV` finds.
     offset, strata : array-like, default=None
         As in `SpindlyCoxCV.fit`. Only "cox" takes strata.
-    always_include, feature_groups : list or callable, default=None
+    always_include, feature_groups, monotonic_cst, offset_column : object, default=None
         As in `SpindlyRegressorCV`.
 
     Returns
@@ -103,72 +106,41 @@ def spindly_path(
     array([ 3., -1.,  0.])
     """
     check_param("init_scale", init_scale, INIT_SCALE)
-    check_param("loss", loss, *targets.REGRESSION_LOSSES, "log_loss", "cox")
-    check_param("power", power, targets.POWER)
+    check_param("loss", loss, *sorted(FAMILIES))
+    check_param("power", power, POWER)
     check_param("epsilon", epsilon, None, POSITIVE)
     check_param("step", step, Range(1e-5, 1))
     flags = {"fit_intercept": fit_intercept, "standardize": standardize, "positive": positive}
     for name, value in flags.items():
         check_param(name, value, bool)
-    if strata is not None and loss != "cox":
-        raise ValueError(f'strata needs loss="cox"; got {loss!r}.')
-    matrix, names = as_matrix(X), labels_of(X)
-    d, stops = matrix.shape[1], None if times is None else _check_times(times)
-    free, groups = free_columns(always_include, names, d), group_labels(feature_groups, names, d)
-    matrix, weights, kept = drop_weightless(matrix, check_weights(sample_weight, matrix.shape[0]))
-    if loss == "huber" and epsilon is None:
-        search = SpindlyRegressorCV(
-            loss=loss, fit_intercept=fit_intercept, always_include=always_include
-        )
-        epsilon = np.max(search.fit(X, y, sample_weight, offset).epsilon_)
-    objective = _objective(loss, y, kept, offset, strata, power, float(epsilon or 0))
-    check_memory("The path", 100 if stops is None else len(stops), len(objective.targets), d)
+    stops = None if times is None else _check_times(times)
+    columns = ColumnOptions(always_include, feature_groups, positive, monotonic_cst, offset_column)
+    given = Given(y, sample_weight, offset, strata)
+    data = build_dataset(X, given, family_named(loss, power, epsilon), columns)
+    family, d, settings = data.family, len(data.columns.free), Settings(fit_intercept, standardize)
+    if family.kind == "numbers" and (shape := data.rows.y.shape)[1] > 1:
+        raise ValueError(f"y must have one column, as each target has its own path; got {shape}.")
+    check_memory("The path", 100 if stops is None else len(stops), family.n_outputs(data.rows.y), d)
+    if family.has_threshold and epsilon is None:
+        family = default_model(data, settings).choice.target.family
 
-    design = Design(fit_intercept or loss == "cox", standardize, free, groups and groups[1])
-    target = whole_target(matrix, weights, objective, design)
-    mirror = mirror_for(target, Options(d, positive), init_scale)
-    posed = target.table.pose(0, mirror)
-    flow = Flow(posed.problem, mirror)
-    clock = accumulate(Clock(flow, init_scale, 0, True), initial=0.0)
-    reached, path = zip(*accurate_path(flow, clock if stops is None else stops, step), strict=True)
-    coefs, intercepts = target.scaling.in_user_units(posed.expand(np.array(path)), target.units)
-    coefs = np.moveaxis(widen(coefs, target.scaling.columns, d), 0, -1)
-    intercepts = intercepts.T
+    rows = family.absorb(data.rows)
+    design = Design(data, rows.shares, settings)
+    [target] = design.targets(family, [rows])
+    (of_start, of_time), grouped = target.raw_units(), (design.scaling.group_widths > 1).any()
+    posed = target.table.pose(init_scale / of_start, squared=positive and not grouped)
+    flow = Flow(posed.problem, posed.mirror)
+    lead = flow.first_step(family.first_progress)
+    clock = accumulate(Clock(flow, family, init_scale / of_start, Evidence(), True), initial=0.0)
+    steps = accurate_path(flow, clock if stops is None else stops / of_time, step, lead)
+    reached, path = map(np.array, zip(*steps, strict=True))
+    coefs, intercepts = design.in_user_units(posed.unrotate(path), target.units)
+    coefs, intercepts = np.moveaxis(widen(coefs, data.used, d), 0, -1), intercepts.T
+    if data.columns.offset is not None:
+        coefs[:, data.columns.offset] = 1
     if len(coefs) == 1:
         coefs, intercepts = coefs[0], intercepts[0]
-    return np.array(reached), coefs, intercepts
-
-
-def _objective(
-    loss: str,
-    y: ArrayLike,
-    kept: np.ndarray,
-    offset: ArrayLike | None,
-    strata: ArrayLike | None,
-    power: float,
-    epsilon: float,
-) -> Loss:
-    def known(n_outputs: int) -> np.ndarray | None:
-        checked = targets.check_offset(offset, len(kept), n_outputs)
-        return None if checked is None else checked[kept]
-
-    if loss == "log_loss":
-        labels = check_labels(y, len(kept))[kept]
-        classes = find_classes(labels)
-        n_outputs = len(classes) if len(classes) > 2 else 1
-        return targets.loss_of_classes(
-            np.searchsorted(classes, labels), len(classes), known(n_outputs)
-        )
-    if loss == "cox":
-        events, times = (each[kept] for each in targets.check_survival(y, len(kept)))
-        codes = np.unique(targets.check_strata(strata, len(kept))[kept], return_inverse=True)[1]
-        return targets.loss_of_survival(events, times, codes, known(1))
-    values = check_targets(y, len(kept))
-    if values.size != len(values):
-        raise ValueError(
-            f"y must have one column, as each target has its own path; got {values.shape}."
-        )
-    return targets.loss_of_values(loss, values[kept].reshape(-1, 1), known(1), power, epsilon)
+    return reached * of_time if stops is None else stops, coefs, intercepts
 
 
 def _check_times(times: ArrayLike) -> np.ndarray:

@@ -4,35 +4,33 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
 from ..._data.chunks.lazy import lazy_for_dask
-from ..._data.chunks.readers import computed
-from ..._families import Loss
-from ..._families.huber import Huber
-from ..._reduce.targets import Sample
-from ..._search import huber
-from ..._search.search import Result
-from ..._validation.inputs import check_targets
+from ..._data.dataset import Dataset, Given
+from ..._families import FAMILIES, Family, Outcomes, family_named, names_for
+from ..._search.model import Model
+from ..._validation.params import POSITIVE, Range, check_param
 from ..base import LinearRegressorMixin, parameters
 from . import cv
-from .targets import LOG_LINK, POWER, REGRESSION_LOSSES, check_offset, loss_of_values
+from .attributes import attributes_of
+
+POWER = Range(1, 2)
 
 
 class _Regressor(LinearRegressorMixin, cv.InterceptCV):
-    def _targets(
-        self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None
-    ) -> tuple[Sample, np.ndarray, np.ndarray | None]:
-        """The sample, and its targets and offsets as [row, target]."""
-        values = check_targets(y, request.X.shape[0])
-        self._flat_y, matrix = values.ndim == 1, values.reshape(len(values), -1)
-        known = check_offset(offset, len(matrix), matrix.shape[1])
-        sample = self._sample(request, values, [matrix], known, False)
-        return sample, matrix[sample.kept], None if known is None else known[sample.kept]
+    _default_loss: ClassVar[str] = "squared_error"
 
-    def _means(self, scores: np.ndarray) -> np.ndarray:
-        return scores
+    def _keep(self, models: list[Model]) -> None:
+        family, y = models[0].data.family, models[0].data.given.y
+        self._flat_y, self._fitted_power = np.asarray(y).ndim == 1, family.power
+
+    def _fitted_family(self) -> Family:
+        return family_named(self._fitted_loss, self._fitted_power)
+
+    def _migrate(self, state: dict[str, Any], saved_format: int) -> None:
+        super()._migrate(state, saved_format)
+        state["_fitted_power"] = state["power"] if state["_fitted_loss"] == "tweedie" else 1.5
 
     @lazy_for_dask
     def predict(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
@@ -50,7 +48,8 @@ class _Regressor(LinearRegressorMixin, cv.InterceptCV):
         ndarray of shape (n_samples,) or (n_samples, n_targets)
             The predictions.
         """
-        means = self._means(self._scores(X, offset))
+        scores = self._scores(X, offset)
+        means = self._fitted_family().means(scores)
         return means.ravel() if self._flat_y else means
 
     def score(
@@ -60,7 +59,7 @@ class _Regressor(LinearRegressorMixin, cv.InterceptCV):
         sample_weight: ArrayLike | None = None,
         offset: ArrayLike | None = None,
     ) -> float:
-        """Compute R² of the predictions, whatever the loss.
+        """Compute R² or, under a log link, the share of the deviance that is explained.
 
         Parameters
         ----------
@@ -72,9 +71,9 @@ class _Regressor(LinearRegressorMixin, cv.InterceptCV):
         float
             1 at best, and 0 for predicting the mean.
         """
-        return r2_score(
-            computed(y), computed(self.predict(X, offset)), sample_weight=computed(sample_weight)
-        )
+        scores, given = self._scored(X, Given(y, sample_weight, offset))
+        family = self._fitted_family()
+        return family.explained(given.y, family.means(scores), given.sample_weight)
 
 
 @cv.document
@@ -98,6 +97,9 @@ class SpindlyRegressorCV(_Regressor):
         and amounts that are often zero.
     power : float, default=1.5
         Of "tweedie", from 1 (Poisson) to 2 (gamma).
+    epsilon : "auto" or float, default="auto"
+        Of "huber": the error, in the units of y, from which the loss grows only linearly. "auto" is
+        about 1.35 times the usual held-out error.
     {fit_intercept}
     {parameters}
 
@@ -108,7 +110,7 @@ class SpindlyRegressorCV(_Regressor):
     intercept_ : float or ndarray of shape (n_targets,)
         The intercept.
     epsilon_ : float or None
-        Huber's threshold in the units of y, about 1.35 times the usual held-out error.
+        Huber's threshold, in the units of y.
     {attributes}
 
     Examples
@@ -124,68 +126,35 @@ class SpindlyRegressorCV(_Regressor):
 
     loss: str = "squared_error"
     power: float = 1.5
+    epsilon: str | float = "auto"
 
-    _accepts: ClassVar[dict[str, tuple]] = {"loss": REGRESSION_LOSSES, "power": (POWER,)}
+    _accepts: ClassVar[dict[str, tuple]] = {"power": (POWER,), "epsilon": ("auto", POSITIVE)}
 
-    def _losses(
-        self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None
-    ) -> tuple[Sample, list[Loss]]:
-        sample, values, known = self._targets(request, y, offset)
-        offsets = [None] * values.shape[1] if known is None else known.T[..., None]
-        self._fitted_loss, pairs = self.loss, zip(values.T[..., None], offsets, strict=True)
-        return sample, [loss_of_values(self.loss, *pair, self.power) for pair in pairs]
+    def _family(self) -> Family:
+        check_param("loss", self.loss, *names_for("numbers"))
+        return family_named(self.loss, self.power, self.epsilon)
 
-    def _pose(
-        self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None
-    ) -> tuple[Sample, Loss]:
-        sample, (loss, *others) = self._losses(request, y, offset)
-        if others:
-            raise ValueError(
-                "y has several targets, which SpindlyRegressorCV fits apart. For one list of "
-                "features use MultiTaskSpindlyRegressorCV, or SpindlyCoxCV for survival times."
-            )
-        return sample, self._fit_huber(sample, loss)[1] if self.loss == "huber" else loss
+    def _targets(self, data: Dataset) -> list[Outcomes]:
+        return data.targets()
 
-    def _fit_checked(self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None) -> None:
-        sample, losses = self._losses(request, y, offset)
-        if self.loss == "huber":
-            found = [self._fit_huber(sample, loss) for loss in losses]
-            fits = [self._attributes(each) | {"epsilon_": loss.threshold} for each, loss in found]
-        else:
-            fits = [
-                self._attributes(each) | {"epsilon_": None} for each in self._search(sample, losses)
-            ]
-        coef, intercepts = (
-            np.concatenate([fit.pop(name) for fit in fits]) for name in ("coef_", "intercept_")
+    def _keep(self, models: list[Model]) -> None:
+        super()._keep(models)
+        fits = [attributes_of(m) | {"epsilon_": m.choice.target.family.epsilon} for m in models]
+        self._set_weights(
+            *(np.concatenate([fit.pop(name) for fit in fits]) for name in ("coef_", "intercept_"))
         )
-        self._set_weights(coef, intercepts)
         for name in fits[0]:
             setattr(self, name, self._in_shape_of_y([fit[name] for fit in fits]))
 
-    def _fit_huber(self, sample: Sample, loss: Loss) -> tuple[Result, Huber]:
-        searches = len(self._free) < self.n_features_in_
-        return huber.fit_in_rounds(
-            sample, loss.targets[0], self._search, self._has_intercept(), searches
-        )
-
-    def _means(self, scores: np.ndarray) -> np.ndarray:
-        if self._fitted_loss not in LOG_LINK:
-            return scores
-        if scores.max() > 709:
-            raise ValueError("X or offset holds values so large that the predictions overflow.")
-        return np.exp(scores)
-
-    def _error_name(self) -> str:
-        names = {"squared_error": "mean squared error", "huber": "Huber loss"}
-        return names.get(self._fitted_loss, "mean deviance")
-
-    def _migrate(self, state: dict[str, Any]) -> None:
-        super()._migrate(state)
-        state.update(loss="squared_error", power=1.5, _fitted_loss="squared_error", epsilon_=None)
+    def _migrate(self, state: dict[str, Any], saved_format: int) -> None:
+        if saved_format == 1:
+            state.update(loss="squared_error", power=1.5, epsilon_=None)
+        state["epsilon"] = "auto"
+        super()._migrate(state, saved_format)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.positive_only = self.loss in LOG_LINK
+        tags.target_tags.positive_only = FAMILIES.get(str(self.loss), Family).positive_only
         return tags
 
 
@@ -225,15 +194,7 @@ class MultiTaskSpindlyRegressorCV(_Regressor):
 
     independent_targets: ClassVar[bool] = False
 
-    def _pose(
-        self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None
-    ) -> tuple[Sample, Loss]:
-        sample, values, known = self._targets(request, y, offset)
-        return sample, loss_of_values("squared_error", values, known, 0)
-
-    def _fit_checked(self, request: cv.Request, y: ArrayLike, offset: ArrayLike | None) -> None:
-        super()._fit_checked(request, y, offset)
+    def _keep(self, models: list[Model]) -> None:
+        super()._keep(models)
+        self.__dict__.update(attributes_of(models[0]))
         self._set_weights(self.coef_, self.intercept_)
-
-    def _error_name(self) -> str:
-        return "mean squared error"

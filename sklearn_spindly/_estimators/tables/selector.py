@@ -1,6 +1,5 @@
 """A feature selector with a false discovery rate."""
 
-import math
 from dataclasses import field
 from functools import partial
 from typing import ClassVar, Self
@@ -13,24 +12,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from ..._data.chunks.readers import computed
-from ..._data.splits import Splits
-from ..._families import Loss
+from ..._data.columns import widen
+from ..._data.dataset import Dataset, Given
 from ..._progress import run_in_threads
-from ..._reduce.targets import Sample, prepare
-from ..._selection import decoys
-from ..._selection.features import Features
-from ..._selection.ranking import rank
-from ..._selection.report import report
-from ..._selection.tuning import HIGHEST_RATE, N_DECOYS
-from ..._validation.frames import column_names
-from ..._validation.params import N_JOBS, SEED, VERBOSE, Range, Seed, check_memory
+from ..._selection.selection import Selection, select
+from ..._validation.params import N_JOBS, SEED, VERBOSE, Range, Seed
 from ..base import Estimator, draw_seed, parameters
-from .cv import FlowCV
-from .inputs import widen
+from .cv import FlowCV, record_columns
 from .regressors import SpindlyRegressorCV
-
-_NAMES = "n_features_in_", "feature_names_in_", "_column_labels"
 
 
 @parameters
@@ -127,60 +116,36 @@ class SpindlySelector(SelectorMixin, MetaEstimatorMixin, Estimator):
                 "estimator must be one of the cross-validated estimators, such as "
                 f"SpindlyClassifierCV() or SpindlyCoxCV(); got {self.estimator!r}."
             )
-        y = computed(y)
-        sample_weight, offset, strata = map(computed, (sample_weight, offset, strata))
         model = clone(SpindlyRegressorCV() if self.estimator is None else self.estimator)
-        sample, loss = model._problem(X, y, sample_weight, offset, strata)
-        if (copies := sample.originals != np.arange(len(sample.originals))).any():
-            weights = np.ones(len(sample.kept)) * (
-                1 if sample_weight is None else np.asarray(sample_weight)
+        data = model._dataset(X, Given(y, sample_weight, offset, strata))
+        if len(model._targets(data)) > 1:
+            raise ValueError(
+                "y has several targets, which SpindlyRegressorCV fits apart. For one list of "
+                "features use MultiTaskSpindlyRegressorCV, or SpindlyCoxCV for survival times."
             )
-            weights[np.flatnonzero(sample.kept)[copies]] = 0  # they are no further evidence
-            sample, loss = model._problem(X, y, weights, offset, strata)
-        found = self._select(model, sample, loss)
-        known = {name: value for name, value in vars(self).items() if name not in _NAMES}
-        self.__dict__ = known | found | {k: v for k, v in vars(model).items() if k in _NAMES}
+        with tqdm(total=0, unit="batch", disable=not self.verbose) as bar:
+            run, seed = partial(run_in_threads, bar, self.n_jobs), draw_seed(self.random_state)
+            found = select(data, model._settings(), self.fdr, model.max_features, seed, run)
+        with self._all_or_nothing():
+            record_columns(self, X, data)
+            self._keep(data, found)
         return self
 
-    def _select(self, model: FlowCV, sample: Sample, loss: Loss) -> dict[str, object]:
-        n_copies, n_rows = max(N_DECOYS, math.ceil(2 / self.fdr)), len(sample.weights)
-        check_memory(
-            "The shuffled copies that this fdr needs", n_copies, n_rows + len(sample.columns)
-        )
-        alone = sample._replace(splits=Splits.of([], n_rows))
-        _, target = next(prepare(alone, [loss], model._design(sample)._replace(fit_intercept=True)))
-        features = Features(sample.X, target)
-        ranking = rank(features, bool(model.positive))
-        orders = decoys.shuffles(~target.folds.restrained, n_copies, draw_seed(self.random_state))
-        with tqdm(total=0, unit="batch", disable=not self.verbose) as bar:
-            run = partial(run_in_threads, bar, self.n_jobs)
-            chance = decoys.count(ranking, orders, max(self.fdr, HIGHEST_RATE), run)
-        wider = report(ranking, len(chance.counts))
-        rates = chance.lowest_rates(wider.mix_ups)
-        length = int(np.sum(rates[: model.max_features] <= self.fdr))
-        chosen = report(ranking, length)
-
-        d, scaling = model.n_features_in_, target.scaling
-        columns = sample.columns[scaling.columns]
-        labels, codes = model._groups or (column_names(model), np.arange(d))
-        feature_codes = codes[columns[scaling.n_free - 1 + scaling.group_starts]]
-        names = feature_codes if labels is None else labels[feature_codes]
-        members, support = ranking.pool.members[: len(rates)], np.zeros(d, bool)
-        support[np.isin(codes, feature_codes[members[:length]])] = support[model._free] = True
-        substitutes = chosen.substitutes + wider.substitutes[length:]
-        coef = widen(scaling.in_user_units(chosen.weights, target.units)[0], columns, d)
-        return {
-            "selected_features_": names[members[:length]],
-            "support_": support,
-            "coef_": coef[0] if len(coef) == 1 else coef,
-            "results_": {
-                "feature": names[members],
-                "selected": np.arange(len(rates)) < length,
-                "effect": np.r_[chosen.effects, wider.effects[length:]],
-                "evidence": ranking.evidence[: len(rates)],
-                "fdr": rates,
-                "substitutes": [names[each].tolist() for each in substitutes],
-            },
+    def _keep(self, data: Dataset, found: Selection) -> None:
+        columns, selected = data.columns, found.features[: found.length]
+        self.selected_features_ = columns.named(selected)
+        self.support_ = np.isin(columns.features, selected) | columns.free
+        coef = widen(found.coef, data.used, len(columns.free))
+        if columns.offset is not None:
+            self.support_[columns.offset], coef[:, columns.offset] = True, 1
+        self.coef_ = coef[0] if len(coef) == 1 else coef
+        self.results_ = {
+            "feature": columns.named(found.features),
+            "selected": np.arange(len(found.features)) < found.length,
+            "effect": found.effects,
+            "evidence": found.evidence,
+            "fdr": found.rates,
+            "substitutes": [columns.named(each).tolist() for each in found.substitutes],
         }
 
     def _get_support_mask(self) -> np.ndarray:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._jit.compiler import compiled, inline, pinned, subroutine
+from ..._jit.compiler import compiled, inline, subroutine
 from ..._jit.elementary import clip
+from ..._jit.intrinsics import pinned
 from ..._jit.memory import LARGEST
 from ..._jit.rows import BLOCK, Row, dot
 from ..model import Fields, Model

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from ..._jit.compiler import pinned
 from ..._jit.elementary import clip
+from ..._jit.intrinsics import pinned
 from ..._jit.rows import BLOCK, Row
 from ..losses import Loss
 from ..model import Fields, Model

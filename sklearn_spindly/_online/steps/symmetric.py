@@ -6,7 +6,8 @@ the plain inverse, it stays positive definite however collinear the columns are.
 
 import numpy as np
 
-from ..._jit.compiler import pinned, subroutine
+from ..._jit.compiler import subroutine
+from ..._jit.intrinsics import pinned
 
 
 @subroutine

@@ -3,21 +3,27 @@
 import numpy as np
 
 from ..._jit.compiler import inline, subroutine
-from . import Divisible, share
+from . import Compiled, share
 
 CACHED = 2**15  # doubles of the vectors that stay in the cache while all columns pass
 
 
-class DenseColumns(Divisible):
+class DenseColumns(Compiled):
     """Four columns at a time meet three vectors, so that each load serves several products."""
 
-    data: np.ndarray  # [matrix, column, row]: one matrix for all vectors, or one for each
+    data: np.ndarray  # [matrix, column, row]: one matrix for all vectors, or one a path
 
     def cost(self) -> int:
         return self.data.size
 
+    def n_rows(self) -> int:
+        return self.data.shape[2]
+
     def n_columns(self) -> int:
         return self.data.shape[1]
+
+    def of_last_path(self) -> "DenseColumns":
+        return DenseColumns(self.data[-1:])
 
     def take_columns(self, chosen: np.ndarray | slice) -> np.ndarray:
         return self.data[-1, chosen]
@@ -97,7 +103,7 @@ def _multiply(
                     z[r] += h[0] * ar + h[1] * br + h[2] * cr + h[3] * dr
     for v in range(in_threes, len(out)):
         rows = slice(span[0], span[1])
-        matrix, x = data[v if len(data) > 1 else 0], out[v][rows]
+        matrix, x = data[v * len(data) // len(out)], out[v][rows]
         for i in range(0, m, 4):
             (a, b, c, d), f = _four(matrix, chosen, i, rows), _factors(packed[v], i, m)
             for r in range(len(x)):
@@ -132,7 +138,7 @@ def _correlate(
                 _add_sums(packed[v + 1], i, m, ya, yb, yc, yd)
                 _add_sums(packed[v + 2], i, m, za, zb, zc, zd)
     for v in range(in_threes, len(vectors)):
-        matrix, x = data[v if len(data) > 1 else 0], vectors[v]
+        matrix, x = data[v * len(data) // len(vectors)], vectors[v]
         for i in range(first, m, 4):
             a, b, c, d = _four(matrix, chosen, i, slice(0, len(x)))
             xa = xb = xc = xd = 0.0

@@ -3,13 +3,14 @@
 import numpy as np
 from scipy import sparse
 
-from ..._jit.compiler import LANES, add_lanes, gather_lanes, subroutine
+from ..._jit.compiler import subroutine
+from ..._jit.intrinsics import LANES, add_lanes, gather_lanes
 from ..._jit.memory import zeros
 from ..._jit.rows import CSR
-from . import Divisible, share
+from . import Compiled, share
 
 
-class SparseColumns(Divisible):
+class SparseColumns(Compiled):
     """Eight vectors lie side by side, and so share each visit to a non-zero."""
 
     columns: CSR  # of the transpose
@@ -20,13 +21,16 @@ class SparseColumns(Divisible):
         return 4 * len(self.columns.data)
 
     def take_columns(self, chosen: np.ndarray | slice) -> np.ndarray:
-        stored = sparse.csr_array(tuple(self.columns), (len(self.centres), len(self.lanes) - 2))
+        stored = sparse.csr_array(tuple(self.columns), (len(self.centres), self.n_rows()))
         return stored[chosen].toarray() - self.centres[chosen, None]
+
+    def n_rows(self) -> int:
+        return len(self.lanes) - 2
 
     def n_columns(self) -> int:
         return len(self.centres)
 
-    def for_one_thread(self) -> "SparseColumns":
+    def with_own_scratch(self) -> "SparseColumns":
         return self.replace(lanes=zeros(*self.lanes.shape))
 
     def multiply_part(

@@ -15,11 +15,6 @@ class Mirror(Struct):
 
     starts_at_zero = True
 
-    @property
-    def is_linear(self) -> bool:
-        """If so, the flow is the same after any rotation of the columns."""
-        return False
-
     def pooled(self, variances: np.ndarray) -> np.ndarray:
         """The columns' variances, made equal where the columns must move together."""
         return variances

@@ -1,16 +1,11 @@
 """w = a exp θ: the flow of w = u²."""
 
-import numpy as np
-
 from ..._jit.elementary import exp, log
 from . import Elementwise
 
 
 class Positive(Elementwise):
     starts_at_zero = False
-
-    def theta_of(self, weights: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        return np.log(np.maximum(weights / self.a, 1e-250))
 
     def shape_at(self, theta: float) -> tuple[float, float, float]:
         value = exp(theta)

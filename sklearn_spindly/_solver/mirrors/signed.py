@@ -7,11 +7,7 @@ from . import Elementwise
 
 
 class Signed(Elementwise):
-    linear: bool  # a is so large that sinh θ is θ
-
-    @property
-    def is_linear(self) -> bool:
-        return self.linear
+    linear: bool  # a is so large that sinh θ is θ, and the flow is the same after a rotation
 
     def theta_of(self, weights: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return weights / self.a if self.linear else np.arcsinh(weights / self.a)

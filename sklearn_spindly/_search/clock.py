@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .flow import Flow
+from .._families import Family
+from .._solver.flow import Flow
+from .evidence import Evidence
 from .tuning import FINE_BELOW, FLAT, IDLE_STEPS, LONGEST, SOON, SPARE, STEP_BY_START, STRIDE
 
 
@@ -22,28 +24,27 @@ class Clock:
     """Steps that grow with the time elapsed, and faster while the training loss is flat.
 
     The caller advances the flow, and may ask to `hurry`. With many rows for each weight, it hardly
-    matters where a path stops, and `n_rows` lets the steps be coarse.
+    matters where a path stops, and `evidence` lets the steps be coarse.
     """
 
-    def __init__(self, flow: Flow, init_scale: float, n_rows: float, to_the_end: bool) -> None:
-        self.flow, self.n_rows, self.to_the_end, self.hurry = flow, n_rows, to_the_end, False
+    def __init__(
+        self, flow: Flow, family: Family, init_scale: float, evidence: Evidence, to_the_end: bool
+    ) -> None:
+        self.flow, self.family, self.evidence = flow, family, evidence
+        self.to_the_end, self.hurry = to_the_end, False
         scales, rates = np.log(list(STEP_BY_START)), list(STEP_BY_START.values())
         self._finest = float(np.interp(math.log(init_scale), scales, rates))
 
-    def _nats_per_loss(self) -> float:
-        """How fast the log-likelihood of all rows rises as the loss falls."""
-        surprise, loss = self.flow.problem.likelihood.surprise, float(self.flow.losses[-1]) + 1e-30
-        return self.n_rows * (surprise(1.01 * loss) - surprise(loss)) / (0.01 * loss)
-
     def __iter__(self) -> Iterator[float]:
         flow, n_weights = self.flow, self.flow.weights[0].size
-        first = h = time = flow.first_step()
+        first = h = time = flow.first_step(self.family.first_progress)
         rate, start, idle = self._finest, sum(flow.losses.tolist()), 0
         loss = start
         while time < LONGEST * first and idle < IDLE_STEPS:
             yield h
-            before, loss, nats = loss, sum(flow.losses.tolist()), self._nats_per_loss()
-            if loss <= flow.problem.likelihood.converged_at * start:
+            before, loss = loss, sum(flow.losses.tolist())
+            nats = self.evidence.nats_per_loss(float(flow.losses[-1]))
+            if loss <= self.family.converged_at * start:
                 return
             # Each weight overfits by about half a nat.
             usual = min(
@@ -52,9 +53,12 @@ class Clock:
             # Correlated columns can hide more than `remaining` says, which matters to a start that
             # must find it, or that could make better use of it than the one that does.
             hides = not flow.problem.orthogonal and (self.to_the_end or usual < 1)
+            spare = SPARE * _at_stake(start, loss) / len(flow.losses)
+            if self.to_the_end and nats:  # a small group's effect is a small share of the loss
+                spare = min(spare, 0.1 / nats)
             if made_progress(start, before, loss):
                 rate, idle = usual, 0
-            elif not hides and flow.remaining() < SPARE * _at_stake(start, loss) / len(flow.losses):
+            elif not hides and flow.remaining() < spare:
                 return
             elif not flow.has_newcomers(h, SOON * time):
                 idle += rate >= STRIDE and not flow.problem.orthogonal

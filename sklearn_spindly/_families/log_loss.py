@@ -1,33 +1,41 @@
-"""The log loss of three or more classes. The targets are indicators."""
+"""The log loss: logistic for two classes, and softmax for more."""
+
+import dataclasses
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
 
 from .._jit.elementary import exp, log
 from .._jit.memory import zeros
-from . import Loss
-from .logistic import Logistic
+from .._solver.loss import Loss, Pointwise
+from .._validation.labels import check_labels, class_factors, number_classes
+from .._validation.params import check_memory
+from .family import Family, Outcomes, Units
 
 ROWS = 256  # at a time, so that all their classes stay in the cache
 
 
+class Logistic(Pointwise):
+    """The targets are 0 and 1."""
+
+    def at(self, score: float, target: float) -> tuple[float, float, float]:
+        odds = exp(-abs(score))
+        likelier = 1 / (1 + odds)
+        probability = likelier if score > 0 else odds * likelier
+        loss = (score if score > 0 else 0.0) - target * score - log(likelier)
+        return loss, probability - target, odds * likelier * likelier
+
+
 class Softmax(Loss):
-    """`curvatures` holds the probabilities."""
+    """The targets are indicators, and `curvatures` holds the probabilities."""
 
     spare: np.ndarray
 
-    converged_at = Logistic.converged_at
-
-    def constant_scores(self, shares: np.ndarray) -> np.ndarray:
-        logs = np.log((self.targets @ shares).clip(1e-12))
-        return logs - logs.mean()
-
     def evaluate_rows(self, scores: np.ndarray, slopes: np.ndarray, totals: np.ndarray) -> None:
-        (n_classes, n), tops, sums, losses = (
-            self.targets.shape,
-            self.spare[0],
-            self.spare[1],
-            self.spare[2],
-        )
+        n_classes, n = self.targets.shape
+        tops, sums, losses = self.spare[0], self.spare[1], self.spare[2]
         for p in range(len(self.weights)):
             training = scored = 0.0
             for k in range(n_classes):
@@ -81,8 +89,49 @@ class Softmax(Loss):
         return super().weighted(weights, held_out).replace(spare=zeros(3, ROWS))
 
 
-def log_loss(codes: np.ndarray, n_classes: int) -> Loss:
-    """Two classes need only the second's score."""
-    if n_classes <= 2:
-        return Logistic.of((codes[None] == 1).astype(float))
-    return Softmax.of((codes == np.arange(n_classes)[:, None]).astype(float), np.empty((0, 0)))
+class LogLossFamily(Family):
+    names = ("log_loss",)
+    kind = "classes"
+    error_name, error_factor = "log loss", 1.0
+    has_dispersion = False
+    converged_at = 1e-4  # separable classes never reach 0
+
+    def read(self, y: ArrayLike, weights: np.ndarray) -> tuple[Self, np.ndarray, np.ndarray]:
+        classes, codes = number_classes(check_labels(y, len(weights)), weights)
+        check_memory(
+            "The scores of each class and row, while fitting", 30, len(classes), len(codes)
+        )
+        if self.class_weight is not None:
+            weights = weights * class_factors(self.class_weight, classes, codes, weights)
+        return dataclasses.replace(self, classes=classes), codes[:, None], weights
+
+    def n_outputs(self, y: np.ndarray) -> int:
+        assert self.classes is not None
+        return len(self.classes) if len(self.classes) > 2 else 1
+
+    def labels(self, y: np.ndarray) -> np.ndarray:
+        return y[:, 0]
+
+    def _indicators(self, y: np.ndarray) -> np.ndarray:
+        """Two classes need only the second's."""
+        n_outputs = self.n_outputs(y)
+        return (y == (np.arange(n_outputs) if n_outputs > 1 else 1)).astype(float)
+
+    def absorb(self, rows: Outcomes) -> Outcomes:
+        return rows
+
+    def units(self, rows: Outcomes, centred: bool) -> Units:
+        shares = rows.shares
+        chances = (shares @ self._indicators(rows.y)).clip(1e-12, 1 - 1e-12)
+        origin = special.logit(chances) if len(chances) == 1 else np.log(chances)
+        origin -= 0 if rows.offset is None else shares @ rows.offset
+        origin -= origin.mean() * (len(origin) > 1)
+        return Units(origin * centred, np.ones(len(origin)))
+
+    def loss(self, rows: Outcomes, units: Units) -> Loss:
+        targets = self._indicators(rows.y)
+        offset = np.broadcast_to(units.origin, targets.shape)
+        offset = offset if rows.offset is None else offset + rows.offset
+        if targets.shape[1] == 1:
+            return Logistic.of(targets, offset)
+        return Softmax.of(targets, offset, np.empty((0, 0)))

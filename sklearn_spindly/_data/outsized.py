@@ -1,0 +1,61 @@
+"""Rows so much larger than the others that they alone would decide a search."""
+
+from functools import partial
+
+import numpy as np
+
+from .._jit.compiler import Kernel
+from .._jit.memory import zeros
+from .._jit.rows import Matrix, Rows, as_rows
+from .source import InMemory, Source
+from .statistics import dense
+
+ROW_SHARE = 0.05  # a row's squared size over that of all other rows, from which it is outsized
+ORDINARY = 25.0  # a squared size up to this many times the usual never is
+
+
+def outsized_rows(X: Source, mass: np.ndarray, share: float = ROW_SHARE) -> np.ndarray:
+    """A mask. A row's size is the median over its columns, so a spike in a few does not count."""
+    found, n, columns = np.zeros(len(mass), bool), mass.sum(), X.statistics(mass)
+    limit, varies = max(share * n, ORDINARY), columns.variances > 1e-300
+    precisions = varies / np.where(varies, columns.variances, 1.0) / max(varies.sum(), 1)
+    farthest = np.maximum(columns.high - columns.means, columns.means - columns.low)
+    if farthest**2 @ precisions <= min(limit, n) / 2:  # which saves a pass
+        return found
+    of_zero = np.where(columns.counts < len(mass), precisions * columns.means**2, 0.0)
+    suspects = X.map(partial(_mean_squares, columns.means, precisions, of_zero)) > min(limit, n) / 2
+    if not suspects.any() or mass[~suspects].sum() < ORDINARY:
+        return found
+    rest, taken = X.statistics(mass * ~suspects), X.take(np.flatnonzero(suspects))
+    for place, i in enumerate(np.flatnonzero(suspects)):
+        row = dense(taken[[place]])[0]
+        if (counted := (rest.variances > 0) & (row != 0)).any():
+            sizes = np.abs(row - rest.means)[counted] / np.sqrt(rest.variances[counted])
+            found[i] = np.quantile(sizes, 0.5, method="lower") > np.sqrt(limit)
+    return found
+
+
+def outsized_targets(y: np.ndarray, mass: np.ndarray) -> np.ndarray:
+    """Those that outweigh all the others together, in any column of y."""
+    return np.any([outsized_rows(InMemory(each[:, None].copy()), mass, 1.0) for each in y.T], 0)
+
+
+@Kernel
+def _distances(
+    X: Rows, means: np.ndarray, precisions: np.ndarray, of_zero: np.ndarray, out: np.ndarray
+) -> None:
+    """Each row's squared distance from the means, less that of an empty row."""
+    for i in range(len(out)):
+        row, total = X.row(i), 0.0
+        for k in range(len(row.values)):
+            j = row.column(k)
+            total += precisions[j] * (row.values[k] - means[j]) ** 2 - of_zero[j]
+        out[i] = total
+
+
+def _mean_squares(
+    means: np.ndarray, precisions: np.ndarray, of_zero: np.ndarray, X: Matrix
+) -> np.ndarray:
+    """Of each row's standardised values."""
+    _distances(as_rows(X)[0], means, precisions, of_zero, out := zeros(X.shape[0]))
+    return out + of_zero.sum()

@@ -1,0 +1,100 @@
+"""Which rows are independent observations, when rows recur or weights may be counts.
+
+A *cell* is the rows that are equal in X, the offset and the stratum. A *twin* of a row is equal to
+it in y as well.
+"""
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from .._families import Outcomes
+from .source import Source
+from .statistics import hash_rows
+
+BY_CHANCE = 0.1  # expected twins of a row, from which twins are taken for coincidence
+N_PAIRS = 256  # of rows, to estimate how often values agree
+SURE = 3.0  # standard deviations by which twins must be too few for rows to be single observations,
+TINY = 64  # unless the table has no more rows than this
+UNITS_FROM = 1000  # a factor this large in all counts is a change of units
+
+
+class Repeats(NamedTuple):
+    units: np.ndarray  # for each row, the first of those that are one observation with it
+    are_copies: bool = False  # the rows of a unit are twins
+
+
+def find_repeats(X: Source, rows: Outcomes) -> tuple[Repeats, np.ndarray | None]:
+    """Also how many observations each row stands for, if its weight says so."""
+    own = np.arange(n := X.shape[0])
+    if _all_differ(rows.y[:, 0]) or _all_differ(cells := _with(X.hashes, rows.offset, rows.strata)):
+        return Repeats(own), None
+    outcomes = _with(np.zeros(n, np.uint64), rows.y)
+    in_cells, twins = _n_pairs(cells), _n_pairs(cells + outcomes)
+    agree = _n_pairs(outcomes) / math.comb(n, 2)
+
+    # Single observations in one cell would often be twins. If they are not, they have been summed.
+    expected = in_cells * agree
+    if n <= TINY:
+        summed = expected > max(twins, n / 12)
+    else:
+        summed = expected - twins > SURE * math.sqrt(expected * (1 - agree))
+    if summed and np.ptp(rows.weights) and agree < 1:
+        counts = _as_counts(rows.weights)
+        return Repeats(_firsts(cells) if counts is None else own), counts
+
+    if not twins:
+        return Repeats(own), None
+    recurring = 2 * (in_cells - twins) / (n * (1 - agree)) if agree < 1 else 0.0
+    if recurring * agree > BY_CHANCE or n * _chance_of_equal_rows(X, rows) * agree > BY_CHANCE:
+        return Repeats(own), None
+    return Repeats(_firsts(cells + outcomes), True), None
+
+
+def _with(hashes: np.ndarray, *arrays: np.ndarray | None) -> np.ndarray:
+    for values in arrays:
+        if values is not None:
+            more = hash_rows(np.ascontiguousarray(values, float).reshape(len(hashes), -1))
+            hashes = (hashes + more) * np.uint64(0x9E3779B97F4A7C15)
+    return hashes
+
+
+def _all_differ(values: np.ndarray) -> bool:
+    return bool(np.diff(np.sort(values)).all())
+
+
+def _n_pairs(hashes: np.ndarray) -> float:
+    """That are equal."""
+    sizes = np.unique(hashes, return_counts=True)[1]
+    return float(sizes @ (sizes - 1.0)) / 2
+
+
+def _firsts(hashes: np.ndarray) -> np.ndarray:
+    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+    return firsts[groups]
+
+
+def _chance_of_equal_rows(X: Source, rows: Outcomes) -> float:
+    """If the columns were independent."""
+    chosen = np.random.default_rng(0).integers(X.shape[0], size=2 * N_PAIRS)
+    parts = (
+        X.take(chosen),
+        *(each[chosen] for each in (rows.offset, rows.strata) if each is not None),
+    )
+    differ = np.concatenate([np.ravel((a[:N_PAIRS] != a[N_PAIRS:]).sum(axis=0)) for a in parts])
+    return float(np.exp(np.log1p(-differ / (N_PAIRS + 1)).sum()))
+
+
+def _as_counts(weights: np.ndarray) -> np.ndarray | None:
+    """Whole numbers in the weights' ratios, if there are any."""
+    counts = weights
+    if (weights % 1).any() or weights.max() > 2**53:
+        counts = weights / weights.min()
+        for ratio in np.unique(counts)[:16]:
+            counts = counts * Fraction(ratio * counts.min()).limit_denominator(10**5).denominator
+        if counts.max() > 1e9 or not np.allclose(counts, counts.round(), 1e-13, 0):
+            return None
+    factor = np.gcd.reduce(counts.round().astype(np.int64))
+    return counts.round() / (factor if factor >= UNITS_FROM else 1)

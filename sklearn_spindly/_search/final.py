@@ -1,0 +1,65 @@
+"""From what a search chose to the fit of the named loss on all the rows."""
+
+import numpy as np
+
+from .._data.dataset import Dataset
+from .._data.scaling import Scaling
+from .._families import Outcomes
+from .._jit.memory import padded
+from .._reduce.design import Design, Target
+from .._reduce.plan import SPARSE_BELOW
+from .._solver.flow import Flow, Problem
+from .._solver.mirrors.signed import Signed
+from .search import Choice
+
+
+def with_all_rows(choice: Choice, data: Dataset, rows: Outcomes) -> np.ndarray:
+    """The weights under the penalty that the search chose, on rows that it did not all see."""
+    searched, trace = choice.target, choice.traces[choice.chosen]
+    weights, table, time = choice.weights[-1:], searched.table, trace.times[trace.best]
+    if not time:
+        return weights[0]
+    posed = table.pose(trace.init_scale, rotated=False)
+    everywhere = table.to_basis(weights.repeat(len(choice.weights), axis=0))
+    gradient = table.from_basis(Flow.at(posed.problem, posed.mirror, everywhere).gradient[-1:])
+
+    scaling, kept = searched.design.scaling, np.ones(weights.shape, bool)
+    if choice.lengths:
+        kept[..., scaling.n_free :] = weights[..., scaling.n_free :].any(axis=1)
+    design = Design(data, rows.shares, searched.design.settings, scaling=scaling)
+    [whole] = design.targets(searched.family, [rows], not table.is_exact, searched.units)
+    table, nats_per_loss = whole.table, choice.evidence.nats_per_loss(trace.pooled[trace.best])
+    while True:
+        flow = Flow(*table.pose(trace.init_scale, rotated=False)[:2])
+        chosen = np.flatnonzero(table.to_basis(kept)[0, 0])
+        flow.refit(table.to_basis(weights), table.to_basis(gradient)[0], chosen, time)
+        found = table.from_basis(flow.weights[0])
+        if (better := table.refined(found, nats_per_loss)) is None:
+            return found
+        table = better
+
+
+def balance(
+    target: Target, data: Dataset, rows: Outcomes, coef: np.ndarray, intercept: np.ndarray
+) -> None:
+    """Refit the intercept and the columns that are always included, in place, on the rows."""
+    roles, shares, (origin, scale, _) = data.columns.take(data.used), rows.shares, target.units
+    free, first = np.flatnonzero(roles.free), target.design.scaling.fit_intercept
+    X = data.X.loaded(free)
+    scaling = Scaling(X.statistics(shares), roles.take(free), bool(first), True)
+    if not scaling.n_free:
+        return
+    columns, weights = free[scaling.columns], np.zeros((1, len(coef), scaling.n_free))
+    weights[..., first:] = coef[:, columns] / (scaling.factors * scale[:, None])
+    intercept += coef[:, columns] @ scaling.means
+    coef[:, columns] = 0
+
+    fixed = data.X.scores(coef[None], np.zeros((len(shares), 1), int))[:, 0] + intercept
+    loss = target.loss if data is target.design.data else target.family.loss(rows, target.units)
+    loss = loss.replace(offset=((fixed - origin) / scale).T + loss.starting_scores(1))
+    is_sparse = scaling.counts.sum() < SPARSE_BELOW * len(shares) * len(columns)
+    matrix, loss = X.for_solver(scaling, is_sparse, 1), loss.weighted(*[padded(shares[None])] * 2)
+    shape = scaling.variances, scaling.n_free, 1, False, scaling.signs
+    flow = Flow.at(Problem(matrix.for_solver(), loss, *shape), Signed(1.0, True), weights)
+    coef[:, columns], change = scaling.in_user_units(flow.weights[0], target.units)
+    intercept += change - origin
