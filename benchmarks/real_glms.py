@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from joblib import Parallel, delayed
 from real_tables import ROWS, Table, frames, suits
-from report import geometric_mean, heading, row
+from report import heading, row
 from sklearn.base import clone, is_classifier
 from sklearn.linear_model import LogisticRegression, TweedieRegressor
 from sklearn.metrics import log_loss, make_scorer, mean_tweedie_deviance
@@ -96,7 +96,7 @@ def over_the_better(errors, peers_errors):
 
 
 def deviances(options):
-    columns = f"Within {NEAR}", "Geometric mean", "Worst imbalance", "Peer warned", "Worst tables"
+    columns = f"Within {NEAR}", "Median", "Worst imbalance", "Peer warned", "Worst tables"
     heading("Held-out deviance over the better GLM's", "Loss", "Tables", *columns)
     for loss, chosen in tables().items():
         results = [
@@ -106,5 +106,5 @@ def deviances(options):
         errors, imbalances, warned = np.moveaxis(results, 2, 0)
         ratios = over_the_better(errors[0], errors[1:])
         worst = "; ".join(f"{chosen[i].name} ({ratios[i]:.3g})" for i in np.argsort(-ratios)[:2])
-        summary = f"{np.mean(ratios <= NEAR):.0%}", geometric_mean(ratios), imbalances[0].max()
+        summary = f"{np.mean(ratios <= NEAR):.0%}", np.median(ratios), imbalances[0].max()
         row(loss, len(chosen), *summary, int(warned[1:].any(axis=(0, 2)).sum()), worst)

@@ -9,11 +9,13 @@ import os
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"  # before NumPy loads, and for the processes that we start
 
+import ablation  # noqa: E402
 import batch  # noqa: E402
 import chunks  # noqa: E402
 import interfaces  # noqa: E402
 import least_squares  # noqa: E402
 import outcomes  # noqa: E402
+import real_glms  # noqa: E402
 import real_tables  # noqa: E402
 import recovery  # noqa: E402
 import selection  # noqa: E402
@@ -32,6 +34,8 @@ SECTIONS = {
     "regression": batch.regression,
     "classification": batch.classification,
     "tables": real_tables.ordinary_tables,
+    "glms": real_glms.deviances,
+    "ablation": ablation.ablation,
     "tall": batch.tall,
     "targets": batch.many_targets,
     "recovery": recovery.recovery,

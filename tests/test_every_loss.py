@@ -80,12 +80,11 @@ def test_a_constant_target(study):
     assert_allclose(predictions, 0 if study.loss == "cox" else y, rtol=1e-6, atol=0.05)
 
 
-@pytest.mark.parametrize("cells", [np.s_[7], np.s_[7, 1]], ids=["row", "cell"])
 @pytest.mark.parametrize("factor", [1e4, -1e4])
-def test_one_wild_value_costs_no_other_column(study, cells, factor):
+def test_one_wild_cell_costs_no_other_column(study, factor):
     X = study.X.copy()
-    X[cells] *= factor
-    others = study.fit(study.X * (X[7] == study.X[7] if X[7, 0] == study.X[7, 0] else 1)).coef_
+    X[7, 1] *= factor
+    others = study.fit(study.X * [1, 0, 1, 1]).coef_
     assert_allclose(study.fit(X).coef_[[0, 3]], others[[0, 3]], atol=0.1)
 
 

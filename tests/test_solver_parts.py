@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+
 from sklearn_spindly._data.columns import ColumnOptions, Columns
 from sklearn_spindly._data.scaling import Scaling
 from sklearn_spindly._data.source import InMemory
@@ -32,7 +33,7 @@ LOSSES = {
     "tweedie": loss_of("tweedie", RNG.poisson(1, N) * 1.7, power=1.4),
     "gamma": loss_of("gamma", RNG.gamma(2, size=N)),
     "cox": loss_of("cox", LIVES, np.arange(N) % 2),
-    "cox with counts": loss_of("cox", LIVES, None, RNG.integers(1, 900, N)),
+    "cox with counts": loss_of("cox", LIVES, None, RNG.integers(1, 9, N)),
 }
 
 

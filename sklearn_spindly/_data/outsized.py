@@ -12,11 +12,29 @@ from .statistics import dense
 
 ROW_SHARE = 0.05  # a row's squared size over that of all other rows, from which it is outsized
 ORDINARY = 25.0  # a squared size up to this many times the usual never is
+LARGEST = 1e6  # standard deviations
 
 
-def outsized_rows(X: Source, mass: np.ndarray, share: float = ROW_SHARE) -> np.ndarray:
-    """A mask. A row's size is the median over its columns, so a spike in a few does not count."""
-    found, n, columns = np.zeros(len(mass), bool), mass.sum(), X.statistics(mass)
+def outsized_rows(X: Source, mass: np.ndarray) -> np.ndarray:
+    """A mask."""
+    sizes = _sizes(X, mass, ROW_SHARE)
+    if sizes.max() > LARGEST:
+        row = dense(X.take(sizes.argmax(0, keepdims=True)))[0, :3].tolist()
+        raise ValueError(
+            f"A row of X that begins {row} is {sizes.max():.0e} times as far out as the others, "
+            "which rounding would lose beside it. If it is a code for missing values, drop it."
+        )
+    return sizes > 0
+
+
+def outsized_targets(y: np.ndarray, mass: np.ndarray) -> np.ndarray:
+    """Those that outweigh all the others together, in any column of y."""
+    return np.any([_sizes(InMemory(each[:, None].copy()), mass, 1.0) for each in y.T], axis=0)
+
+
+def _sizes(X: Source, mass: np.ndarray, share: float) -> np.ndarray:
+    """In standard deviations, or 0 for an ordinary row. A spike in a few columns does not count."""
+    found, n, columns = np.zeros(len(mass)), mass.sum(), X.statistics(mass)
     limit, varies = max(share * n, ORDINARY), columns.variances > 1e-300
     precisions = varies / np.where(varies, columns.variances, 1.0) / max(varies.sum(), 1)
     farthest = np.maximum(columns.high - columns.means, columns.means - columns.low)
@@ -31,13 +49,8 @@ def outsized_rows(X: Source, mass: np.ndarray, share: float = ROW_SHARE) -> np.n
         row = dense(taken[[place]])[0]
         if (counted := (rest.variances > 0) & (row != 0)).any():
             sizes = np.abs(row - rest.means)[counted] / np.sqrt(rest.variances[counted])
-            found[i] = np.quantile(sizes, 0.5, method="lower") > np.sqrt(limit)
-    return found
-
-
-def outsized_targets(y: np.ndarray, mass: np.ndarray) -> np.ndarray:
-    """Those that outweigh all the others together, in any column of y."""
-    return np.any([outsized_rows(InMemory(each[:, None].copy()), mass, 1.0) for each in y.T], 0)
+            found[i] = np.quantile(sizes, 0.5, method="lower")
+    return found * (found > np.sqrt(limit))
 
 
 @Kernel

@@ -6,8 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-HEAVY = 30.0  # a weight over the geometric mean, up to which it counts in full for scoring
-
 
 class Splits(NamedTuple):
     """[fold, row]: how many times each row is used. One that is dealt out has fractions."""
@@ -52,30 +50,24 @@ def _stacked(folds: list[tuple[np.ndarray, np.ndarray]], n_rows: int) -> sparse.
 
 
 class Folds:
-    """Splits with the rows' shares of the weight, and how many observations each row stands for."""
+    """Splits with the rows' shares of the weight."""
 
-    def __init__(self, splits: Splits, shares: np.ndarray, observations: np.ndarray) -> None:
+    def __init__(self, splits: Splits, shares: np.ndarray) -> None:
         self.splits, self.shares, self.n_folds = splits, shares, splits.held_out.shape[0]
-        # An observation that outweighed all others together would be the only test.
-        each = shares / observations
-        usual = HEAVY * np.exp(np.average(np.log(each), weights=observations))
-        limit = max(usual, np.minimum(each, usual) @ observations / 2)
-        self.scoring = shares if each.max() <= limit else np.minimum(each, limit) * observations
-        self.test_masses = splits.held_out @ self.scoring
-        self.train_masses = 1 - splits.left_out @ shares
+        self.test_masses, self.train_masses = splits.held_out @ shares, 1 - splits.left_out @ shares
         # One divisor for all keeps the folds on one clock, even if a heavy row is in only some.
         self.train_divisor = max(self.train_masses.mean(), 1e-300) if self.n_folds else 1.0
         is_scored = np.bincount(splits.held_out.indices, minlength=len(shares)) > 0
-        scored = self.scoring * is_scored if self.n_folds else shares
+        scored = shares * is_scored if self.n_folds else shares
         self.scored = scored / scored.sum()  # each row's share of the pooled loss
         self.coverage = self.test_masses / scored.sum()  # of the rows that are ever held out
         self.fold_shares = self.coverage / (self.coverage.sum() or 1.0)
 
     def weights(self) -> tuple[np.ndarray, np.ndarray]:
         """[path, row], for training and for scoring. The last path trains on all rows."""
-        train = (1 - self.splits.left_out.toarray()) * (self.shares / self.train_divisor)
-        test = self.splits.held_out.toarray() * (self.scoring / self.train_divisor)
-        return np.vstack([train, self.shares]), np.vstack([test, np.zeros(len(self.shares))])
+        scaled, (held_out, left_out) = self.shares / self.train_divisor, self.splits
+        train, test = (1 - left_out.toarray()) * scaled, held_out.toarray() * scaled
+        return np.vstack([train, self.shares]), np.vstack([test, np.zeros(len(scaled))])
 
     def unseen_by(self) -> np.ndarray:
         """For each row a fold that holds it out, or else the last path."""

@@ -161,8 +161,7 @@ class CoxFamily(Family):
     is_sum_over_rows = has_dispersion = False
     ignores_shifts = True
     converged_at = 1e-3
-    first_progress = 5e-3  # the signal is usually weak,
-    ridge_advantage = 6.0  # and spread over many features
+    ridge_advantage = 6.0  # the signal is usually spread over many features
 
     def read(self, y: ArrayLike, weights: np.ndarray) -> tuple[Self, np.ndarray, np.ndarray]:
         values = check_survival(y, len(weights))

@@ -51,7 +51,7 @@ class HuberFamily(Family):
         usual, reach = _threshold(y - fitted, weights), np.full(len(y), FAR)
         exact = EXACT * usual
         for turn in range(MOST_ROUNDS):
-            epsilon = self.epsilon or usual
+            epsilon = self.epsilon or (usual if turn else usual / FAR)  # y still holds its signal
             distance = reach * max(epsilon, usual) if turn < MOST_ROUNDS - 1 else np.inf
             targets = y.clip(fitted - distance, fitted + distance)
             family = dataclasses.replace(self, epsilon=epsilon)

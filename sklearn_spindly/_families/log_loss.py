@@ -94,7 +94,7 @@ class LogLossFamily(Family):
     kind = "classes"
     error_name, error_factor = "log loss", 1.0
     has_dispersion = False
-    converged_at = 1e-4  # separable classes never reach 0
+    converged_at = 3e-5  # separable classes never reach 0
 
     def read(self, y: ArrayLike, weights: np.ndarray) -> tuple[Self, np.ndarray, np.ndarray]:
         classes, codes = number_classes(check_labels(y, len(weights)), weights)

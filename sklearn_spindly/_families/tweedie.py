@@ -20,10 +20,11 @@ class Tweedie(Pointwise):
 
     def at(self, score: float, target: float) -> tuple[float, float, float]:
         below, above = 1 - self.power, 2 - self.power
-        score = clip(score, -LARGEST_SCORE, LARGEST_SCORE)
-        gap = score - log(target + 1e-300)  # the logarithm of the mean over the target
-        fitted, observed = exp(above * score), target * exp(below * score)
-        saturated = exp(above * (score - gap)) if target > 0 else 0.0
+        level = log(target + 1e-300)
+        gap = score - level  # the logarithm of the mean over the target
+        fitted = exp(clip(above * score, -600.0, LARGEST_SCORE))
+        observed = target * exp(clip(below * score, -600.0, LARGEST_SCORE))
+        saturated = exp(above * level) if target > 0 else 0.0
         first = (fitted - saturated) / above if above > 0 else gap
         second = (observed - saturated) / below if below < 0 else target * gap
         return max(first - second, 0.0), fitted - observed, above * fitted - below * observed

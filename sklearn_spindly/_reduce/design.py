@@ -57,7 +57,7 @@ class Design:
         scaling: Scaling | None = None,
     ) -> None:
         self.data, self.settings, self._matrices = data, settings, dict[bool, Stored]()
-        self.folds = Folds(splits or Splits.of([], len(shares)), shares, data.observations)
+        self.folds = Folds(splits or Splits.of([], len(shares)), shares)
         self.scaling = scaling or Scaling(
             data.X.statistics(shares),
             data.columns.take(data.used),

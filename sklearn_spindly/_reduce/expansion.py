@@ -25,7 +25,7 @@ from .sums import fold_sums
 from .tables import Basis, Table
 
 MOST_PASSES = 12
-SETTLED = 0.25  # the nats by which one more pass could move the model
+SETTLED = 1.0  # the nats by which one more pass could move the model
 TRUSTED = 0.3  # a change in the scores, up to which the loss is within 1% of its expansion
 
 

@@ -27,15 +27,14 @@ def fold_sums(
 ) -> FoldSums:
     """Under `Folds.weights`, but as means over held-out rows. Usually a row is visited once."""
     (held_out, left_out), n, k = folds.splits, X.shape[0], folds.n_folds
-    tests = [_masses(held_out, fold, folds.scoring) for fold in range(k)]
+    tests = [_masses(held_out, fold, folds.shares) for fold in range(k)]
     wanted, recipes = list(tests), []
 
     def want(rows: np.ndarray, masses: np.ndarray) -> int:
         wanted.append((rows, masses))
         return len(wanted) - 1
 
-    plain = np.array_equal(folds.scoring, folds.shares)
-    covered = plain and np.all(np.bincount(held_out.indices, held_out.data, n) == 1)
+    covered = np.all(np.bincount(held_out.indices, held_out.data, n) == 1)
     whole = slice(k) if covered else [want(np.arange(n), folds.shares)]
     for fold, test in enumerate(tests):
         rows, masses = _masses(left_out, fold, folds.shares)

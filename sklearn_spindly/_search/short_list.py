@@ -99,7 +99,7 @@ def shortest(
     A length counts groups of columns, and each costs `price`.
     """
     scaling, table, folds = target.design.scaling, target.table, target.table.folds
-    pool, n_groups = Pool(folds, traces[0].losses[0]), len(scaling.group_starts)
+    n_groups = len(scaling.group_starts)
     posed = [table.pose(each.init_scale, rotated=False) for each in traces]
     candidates = [
         Candidate(i, each.weights, each.times[each.best]) for i, each in enumerate(traces)
@@ -113,11 +113,15 @@ def shortest(
         candidates.append(Candidate(0, weights, time))
     orders = [ranks(contributions(each.weights, target)) for each in candidates]
 
+    # A fit must come within about a nat of its best, or its price could not be judged.
+    least_loss = min(each.pooled.min() for each in traces)
+    tolerance = min(TOLERANCE, (2 * evidence.nats_per_loss(least_loss) * least_loss + 1) ** -0.5)
+
     def cut(flow: Flow, index: int, length: int) -> Flow:
         (_, weights, time), kept = candidates[index], np.ones(traces[0].weights.shape, bool)
         listed = (orders[index] < length).repeat(scaling.group_widths, axis=1)
         kept[..., scaling.n_free :] = listed[:, None]
-        flow.keep_only(table.to_basis(weights), table.to_basis(kept)[:, 0], time or 1.0, TOLERANCE)
+        flow.keep_only(table.to_basis(weights), table.to_basis(kept)[:, 0], time or 1.0, tolerance)
         return flow
 
     # No list does much better than the best model on all features, which bounds its length.
@@ -125,6 +129,7 @@ def shortest(
     least, tried = math.inf, dict[int, Tried]()
     for index, (trace, _, time) in enumerate(candidates):
         flow, n_sized = Flow(*posed[trace][:2]), np.sum(orders[index][-1] < n_groups)
+        pool = Pool(folds, traces[0].losses[0])
         for length in _lengths(min(n_sized, longest) if time else 0):
             if price and floor + price * (length - 3) > least:
                 break

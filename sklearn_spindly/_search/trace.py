@@ -12,8 +12,6 @@ from .clock import Clock, made_progress
 from .evidence import Evidence
 from .tuning import (
     IMPROVED,
-    INTERPOLATING,
-    MUCH_WORSE,
     PATIENCE,
     PRICE,
     SEARCH_NEWTON,
@@ -24,14 +22,15 @@ from .tuning import (
 
 
 class Pool:
-    """The mean of the folds' losses. One far-out cell can ruin a fold, but not the mean."""
+    """The mean of the folds' losses along a path. One wild cell cannot ruin it."""
 
     def __init__(self, folds: Folds, untrained: np.ndarray) -> None:
-        self._shares = folds.fold_shares
-        self._ceiling = untrained + SWAY * (self._shares @ untrained) / folds.coverage
+        self._folds, self._least = folds, untrained
 
     def __call__(self, losses: np.ndarray) -> float:
-        return float(np.minimum(losses, self._ceiling) @ self._shares)
+        shares, self._least = self._folds.fold_shares, np.minimum(self._least, losses)
+        ceiling = self._least + SWAY * (shares @ self._least) / self._folds.coverage
+        return float(np.minimum(losses, ceiling) @ shares)
 
 
 class Trace(NamedTuple):
@@ -79,11 +78,11 @@ def trace(target: Target, evidence: Evidence, init_scale: float, to_the_end: boo
         if pooled[-1] < IMPROVED * marked or nats(pooled[-1]) < nats(marked) - PRICE:
             marked, stale = pooled[-1], 0
         elif made_progress(start, before, training) or cost > least + 1:
-            stale += 1 + (pooled[-1] > MUCH_WORSE * min(pooled))
+            stale += 1
         # Collinear data makes long paths, on which the error has bumps before its minimum.
         clock.hurry = stale >= max(PATIENCE, len(times) // 4)
-        room = training * pooled[0] / (float(folds.fold_shares @ losses[-1]) * start + 1e-300)
-        if room < INTERPOLATING or (clock.hurry and (room < SPENT or not to_the_end)):
+        room = training * pooled[0] / (pooled[-1] * start + 1e-300)
+        if clock.hurry and (room < SPENT or not to_the_end):
             break
     del flow, clock
     in_use = best + int(np.logical_and.accumulate(np.array(sizes[best:]) <= 2 * sizes[best]).sum())

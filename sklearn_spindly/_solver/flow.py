@@ -166,22 +166,21 @@ class Flow:
     def refit(
         self, weights: np.ndarray, gradient: np.ndarray, chosen: np.ndarray, h: float
     ) -> None:
-        """Fit the chosen columns under the penalty that led another loss to these weights.
+        """Solve one step in full, for the chosen columns, and with no working set.
 
-        That loss had this gradient there. The penalty is the Bregman distance, over h, from the θ
-        whose step of length h would have ended at the weights.
+        It starts from the θ whose step would have ended at `weights`, had `gradient` been theirs.
         """
         m, untrained = len(chosen), self.losses.sum()
         self._take(weights := weights[..., chosen], chosen)
         start = self.work.theta + h * gradient
         # Newton's method would come down an exponential by one unit a step.
-        while not self.losses.sum() <= untrained and np.abs(weights).max(initial=0) > TIGHT:
+        while not self.losses.sum() <= untrained and np.abs(weights).max(initial=0) > TIGHT**2:
             self._take(weights := weights / 2, chosen)
         for _ in range(MAX_NEWTON):
             before, self._stale = self.weights.copy(), True
             self.work.pack(m, start)
-            self._solve(m, h, math.sqrt(TIGHT))
-            if np.abs(self.weights - before).max() <= math.sqrt(TIGHT) * np.abs(before).max():
+            self._solve(m, h, TIGHT)
+            if np.abs(self.weights - before).max() <= 1e-3 * np.abs(before).max():
                 return
 
     @property

@@ -7,7 +7,6 @@ left unoptimised, and must be computed together from the very same shuffle.
 
 import re
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -54,7 +53,7 @@ class Partners:
         from dask import delayed
 
         lazy = filter(is_lazy, self._values.values()) if self.shuffled else []
-        indexes = map(delayed(attrgetter("index")), self.chunks if self._unrelated else [])
+        indexes = map(delayed(_index), self.chunks if self._unrelated else [])
         return [[row_chunks(each, False) for each in lazy], list(indexes)]
 
     def loaded(self, beside: Sequence[list]) -> Values:
@@ -76,6 +75,10 @@ def _tasks(values: object) -> set[str]:
 
 def _has_index(values: object) -> bool:
     return hasattr(type(values), "loc")
+
+
+def _index(chunk: "pd.DataFrame") -> "pd.Index":
+    return chunk.index
 
 
 def _joined(parts: list) -> ArrayLike:
