@@ -39,8 +39,8 @@ class Given(NamedTuple):
         self, X: ArrayLike, verbose: bool | int = False, n_threads: int = 1, maps: bool = True
     ) -> tuple[ArrayLike | Source, "Given"]:
         """X, which stays in its chunks if it is large, and all this in memory and in its order."""
-        *names, _ = self._fields
-        values = dict(zip(names, self, strict=False)) | dict(self.metadata)
+        names = self._fields[:-1]
+        values = {name: getattr(self, name) for name in names} | dict(self.metadata)
         source, values = read_rows(X, values, verbose, n_threads, maps)
         metadata = {name: values[name] for name in self.metadata}
         return source, Given._make([*map(values.get, names), metadata])
@@ -105,10 +105,8 @@ def build_dataset(
         check_finite(source.matrix)
     (n, d), weights = source.shape, check_weights(given.sample_weight, source.shape[0])
     check_memory("The fitted weights", 4, d)
-    columns, weights = (
-        Columns.of(options, labels_of(X), d),
-        np.ones(n) if weights is None else weights,
-    )
+    columns = Columns.of(options, labels_of(X), d)
+    weights = np.ones(n) if weights is None else weights
     family, y, weighted = family.read(given.y, weights)
     if not (kept := weighted > 0).any():
         raise ValueError("Every row has weight zero, so there is nothing to fit.")

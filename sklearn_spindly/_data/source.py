@@ -59,10 +59,8 @@ class Source(ABC):
 
     def take(self, rows: np.ndarray) -> Matrix:
         """These rows, in memory."""
-        (distinct, places), mask = (
-            np.unique(rows, return_inverse=True),
-            np.zeros(self.shape[0], bool),
-        )
+        (distinct, places) = np.unique(rows, return_inverse=True)
+        mask = np.zeros(self.shape[0], bool)
         mask[distinct] = True
         return self.map(_part, mask)[places]
 

@@ -24,12 +24,8 @@ def _transpose(
         for start in range(0, len(X), 16):
             block = X[start : start + 16]
             for place in range(first, min(first + 256, len(columns))):
-                j, mean, factor, into = (
-                    np.uintp(columns[place]),
-                    means[place],
-                    factors[place],
-                    out[place][start:],
-                )
+                j, mean = np.uintp(columns[place]), means[place]
+                factor, into = factors[place], out[place][start:]
                 for i in range(len(block)):
                     into[i] = (block[i, j] - mean) * factor
 
@@ -115,12 +111,8 @@ def standardised_rows(
 
 def store_sparse(X: Matrix, scaling: Scaling, full: np.ndarray) -> SparseColumns:
     """Columns that are `full` of non-zeros are centred outright; the others in each product."""
-    (n, d), first, rows, shifts = (
-        X.shape,
-        scaling.fit_intercept,
-        as_rows(X)[0],
-        scaling.means * full,
-    )
+    (n, d), first = X.shape, scaling.fit_intercept
+    rows, shifts = as_rows(X)[0], scaling.means * full
     _count_non_zeros(rows, n, found := np.zeros(d, np.int64))
     counts = np.r_[[n] * first, found[scaling.columns]].astype(np.int64)
     size, places = counts.sum(), np.full(d, -1)

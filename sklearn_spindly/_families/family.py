@@ -29,7 +29,7 @@ class Outcomes(NamedTuple):
     given_weights: np.ndarray | None = None  # if `weights` have absorbed an offset
 
     def only(self, mask: np.ndarray) -> "Outcomes":
-        return self if mask.all() else self._make(v if v is None else v[mask] for v in self)
+        return self if mask.all() else Outcomes._make(v if v is None else v[mask] for v in self)
 
     @property
     def shares(self) -> np.ndarray:

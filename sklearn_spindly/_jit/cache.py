@@ -29,7 +29,7 @@ _SOURCE_DIGEST = hashlib.sha256(b"".join(_sources(resources.files(_PACKAGE)))).d
 
 def _outside_sources(owner: object) -> Iterator[bytes]:
     """The files, beyond this package, of a function or of the classes within a numba type."""
-    for member in owner if isinstance(owner, tuple | numba.types.BaseTuple) else ():
+    for member in owner if isinstance(owner, tuple) else getattr(owner, "types", ()):
         yield from _outside_sources(member)
     for each in getattr(getattr(owner, "instance_class", None), "__mro__", [owner]):
         path = getattr(sys.modules.get(name := getattr(each, "__module__", "")), "__file__", None)

@@ -61,10 +61,8 @@ class ExpansionTable(QuadraticTable):
         matrix, targets = factored(training / self.curvature)
         basis = origin.basis(matrix)
         basis.variances = np.maximum(diagonal / self.curvature, 1e-12 * plain)
-        basis.signs, basis.groups = (
-            np.tile(basis.signs, n_outputs)[self._order],
-            groups[self._order],
-        )
+        basis.signs = np.tile(basis.signs, n_outputs)[self._order]
+        basis.groups = groups[self._order]
         basis.n_free *= n_outputs
         super().__init__(basis, folds, targets, tests / self.curvature, slice(1))
 

@@ -27,10 +27,8 @@ class Model(NamedTuple):
     intercepts: np.ndarray  # [path, output]
 
     def scores(self) -> tuple[np.ndarray, np.ndarray]:
-        design, paths = (
-            self.choice.target.design,
-            np.full((self.data.X.shape[0], 2), len(self.coefs) - 1),
-        )
+        design = self.choice.target.design
+        paths = np.full((self.data.X.shape[0], 2), len(self.coefs) - 1)
         paths[design.data.kept[self.data.kept], 1] = design.folds.unseen_by()
         fitted, unseen = (self.data.X.scores(self.coefs, paths) + self.intercepts[paths])[..., 0].T
         return fitted, unseen

@@ -26,10 +26,8 @@ class Pool:
 
     def __init__(self, features: Features, members: np.ndarray) -> None:
         self.features, self.members, self.widths = features, members, features.widths[members]
-        self.directions, shares = (
-            features.directions_of(members),
-            features.target.design.folds.shares,
-        )
+        self.directions = features.directions_of(members)
+        shares = features.target.design.folds.shares
         self._owners = np.r_[[-1] * features.n_free, np.arange(len(members)).repeat(self.widths)]
         values = features.values(self.directions)
         matrix = DenseColumns(np.zeros((1, len(values), whole_lines(len(shares))), np.float32))

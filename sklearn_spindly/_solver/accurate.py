@@ -50,8 +50,6 @@ def accurate_path(
 
 def _extrapolate(points: list[tuple[float, np.ndarray]], time: float) -> np.ndarray:
     (a, at_a), (b, at_b), (c, at_c) = points
-    first, second = (
-        (time - b) / (a - b) * (time - c) / (a - c),
-        (time - a) / (b - a) * (time - c) / (b - c),
-    )
+    first = (time - b) / (a - b) * (time - c) / (a - c)
+    second = (time - a) / (b - a) * (time - c) / (b - c)
     return first * at_a + second * at_b + (1 - first - second) * at_c

@@ -40,7 +40,7 @@ class Flow:
     def __init__(self, problem: Problem, mirror: Mirror, effort: int = MAX_NEWTON) -> None:
         """The free columns start at their best, and the others at θ = 0."""
         self._allocate(problem, mirror)
-        self._move(problem.n_free if mirror.starts_at_zero else len(self._every))
+        self._move(problem.n_free if mirror.starts_at_zero else len(problem.variances))
         self._fit_free()
         self._renew_gradient()
         self._effort = effort
@@ -144,10 +144,8 @@ class Flow:
         """Take weights [path, output, place] for the chosen columns, and zero for the others."""
         m, n_free, theta = len(chosen), self.problem.n_free, weights.astype(float)
         theta[..., n_free:] = self.mirror.theta_of(theta[..., n_free:], chosen[n_free:])
-        self.work.chosen[:m], self.work.theta[:, chosen] = (
-            chosen,
-            theta.reshape(len(self.work.theta), m),
-        )
+        self.work.chosen[:m] = chosen
+        self.work.theta[:, chosen] = theta.reshape(len(self.work.theta), m)
         self.work.weights[...] = 0
         self.work.scores[...] = self.problem.loss.starting_scores(len(weights))
         self._move(m)
@@ -206,11 +204,8 @@ class Flow:
 
     def cancellation(self, variances: np.ndarray) -> float:
         """The last path's norm of weights over that of large scores: over 1 if they cancel."""
-        loss, n_free, last = (
-            self.problem.loss,
-            self.problem.n_free,
-            slice(-self.work.n_outputs, None),
-        )
+        loss, n_free = self.problem.loss, self.problem.n_free
+        last = slice(-self.work.n_outputs, None)
         weights = self.work.weights[last, n_free:]
         square = float(np.einsum("kj,kj,j", weights, weights, variances[n_free:]))
         if square <= 1:

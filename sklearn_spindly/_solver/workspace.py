@@ -114,10 +114,8 @@ class Workspace(Struct):
             for i in range(m):
                 j = chosen[i]
                 packed.start[v, i], packed.theta[v, i] = start[v, j], self.theta[v, j]
-                packed.weights[v, i], packed.residual[v, i] = (
-                    self.weights[v, j],
-                    self.gradient[v, j],
-                )
+                packed.weights[v, i] = self.weights[v, j]
+                packed.residual[v, i] = self.gradient[v, j]
 
     def unpack(self, m: int) -> None:
         packed, chosen = self.packed, self.chosen
@@ -149,11 +147,8 @@ class Workspace(Struct):
             norm = 0.0
             for v in range(p * self.n_outputs, (p + 1) * self.n_outputs):
                 self.curvatures[v] = max(self.totals[CURVATURE, v], 1e-12)
-                residual, inverses, curvature = (
-                    packed.residual[v],
-                    packed.inverse_mobility[v],
-                    self.curvatures[v],
-                )
+                residual, inverses = packed.residual[v], packed.inverse_mobility[v]
+                curvature = self.curvatures[v]
                 start, theta = packed.start[v], packed.theta[v]
                 step, direction = packed.step[v], packed.direction[v]
                 for i in range(self.n_free):  # softmax leaves the intercepts' sum undecided
@@ -190,21 +185,15 @@ class Workspace(Struct):
                 continue
             curvature = norm = 0.0
             for v in vectors:
-                direction, product, inverses = (
-                    packed.direction[v],
-                    packed.product[v],
-                    packed.inverse_mobility[v],
-                )
+                direction, product = packed.direction[v], packed.product[v]
+                inverses = packed.inverse_mobility[v]
                 for i in range(m):
                     product[i] += inverses[i] * direction[i]
                     curvature += product[i] * direction[i]
             length = pinned(before / curvature) if curvature > 0 else 0.0
             for v in vectors:
-                direction, product, inverses = (
-                    packed.direction[v],
-                    packed.product[v],
-                    packed.inverse_mobility[v],
-                )
+                direction, product = packed.direction[v], packed.product[v]
+                inverses = packed.inverse_mobility[v]
                 step, residual, mean = packed.step[v], packed.residual[v], self.curvatures[v]
                 for i in range(m):
                     step[i] += length * direction[i]
@@ -228,11 +217,8 @@ class Workspace(Struct):
         """
         packed = self.packed
         for v in range(len(self.theta)):
-            theta, weights, inverses = (
-                packed.theta[v],
-                packed.weights[v],
-                packed.inverse_mobility[v],
-            )
+            theta, weights = packed.theta[v], packed.weights[v]
+            inverses = packed.inverse_mobility[v]
             step, residual, direction = packed.step[v], packed.residual[v], packed.direction[v]
             curvature = self.curvatures[v]
             for i in range(self.n_free):

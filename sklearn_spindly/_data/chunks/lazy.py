@@ -25,12 +25,12 @@ def lazy_for_dask(method: F) -> F:
 
     @functools.wraps(method)
     def wrapper(self: object, X: object, *args: object, **kwargs: object) -> object:
-        if type(X) is np.ndarray or not is_lazy(X := unwrapped(X)):
+        if not is_lazy(X := X if type(X) is np.ndarray else unwrapped(X)):
             return method(self, X, *args, **kwargs)
         offset = inspect.signature(method).bind(self, X, *args, **kwargs).arguments.get("offset")
         if offset is not None and not np.isscalar(offset):
             offset = _in_step(X, offset)
-        return _predict(self, method.__name__, cast("Collection", X), offset)
+        return _predict(self, method.__name__, X, offset)
 
     return cast(F, wrapper)
 
@@ -62,7 +62,7 @@ def _predict(model: object, name: str, X: Collection, offset: object) -> "dask.a
         extras = [[part] for part in np.split(np.asarray(offset), np.cumsum(sizes)[:-1])]
     # This finds the result's type, and a wrong column or a missing offset, before any work is done.
     example = getattr(model, name)(
-        sample_row(X), *([] if offset is None else [np.atleast_1d(offset)[:1]])
+        sample_row(X), *([] if offset is None else [np.atleast_1d(np.asarray(offset))[:1]])
     )
     frozen = copy.deepcopy(model)
     for label in ("feature_names_in_", "_column_labels"):  # `columns` compares them

@@ -52,9 +52,9 @@ class Partners:
             return []
         from dask import delayed
 
-        lazy = filter(is_lazy, self._values.values()) if self.shuffled else []
+        lazy = [row_chunks(v, False) for v in self._values.values() if self.shuffled and is_lazy(v)]
         indexes = map(delayed(_index), self.chunks if self._unrelated else [])
-        return [[row_chunks(each, False) for each in lazy], list(indexes)]
+        return [lazy, list(indexes)]
 
     def loaded(self, beside: Sequence[list]) -> Values:
         """The values in memory, given the results of `beside`."""
@@ -63,13 +63,13 @@ class Partners:
         else:
             values = {name: v.compute() if is_lazy(v) else v for name, v in self._values.items()}
         for name in self._unrelated:
-            _check_indexes(beside[1], values[name].index, name)
+            _check_indexes(beside[1], values[name].index, name)  # type: ignore[union-attr]
         return self._others | values
 
 
 def _tasks(values: object) -> set[str]:
     """The names of a collection's tasks, without their chunks' numbers."""
-    graph = values.__dask_graph__() if is_lazy(values) else ()  # type: ignore[attr-defined]
+    graph = values.__dask_graph__() if is_lazy(values) else ()
     return {str(key[0] if isinstance(key, tuple) else key) for key in graph}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial, reduce
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeGuard, TypeVar
 
 import numpy as np
 from tqdm import tqdm
@@ -31,7 +31,7 @@ class Job(NamedTuple):
     arguments: tuple
 
 
-def is_lazy(values: object) -> bool:
+def is_lazy(values: object) -> TypeGuard[Collection]:
     return type(values).__module__.startswith("dask")
 
 
@@ -123,10 +123,10 @@ def _call(job: Job, work: list[Callable[[object, Job], T]], chunk: object) -> T:
 
 
 class MappedReader:
-    def __init__(self, X: np.memmap, bar: tqdm, n_threads: int) -> None:
+    def __init__(self, X: np.ndarray, bar: tqdm, n_threads: int) -> None:
         self.columns, self._bar, self._n_threads = Columns.of(X), bar, n_threads
         height = max(MAPPED_CHUNK // X.shape[1], 1)
-        self.chunks = np.split(np.asarray(X), range(height, len(X), height))
+        self.chunks = np.split(X, range(height, len(X), height))
 
     def reduce(
         self,
@@ -135,10 +135,8 @@ class MappedReader:
         combine: Callable[[T, T], T],
         beside: Sequence = (),
     ) -> tuple[T, Sequence]:
-        work, chunks = (
-            partial(_work, function, self.columns),
-            [self.chunks[job.chunk] for job in jobs],
-        )
+        work = partial(_work, function, self.columns)
+        chunks = [self.chunks[job.chunk] for job in jobs]
         pool = ThreadPoolExecutor(self._n_threads)
         try:
             result = reduce(combine, pool.map(work, chunks, jobs))

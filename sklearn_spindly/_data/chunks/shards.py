@@ -61,11 +61,13 @@ def read_rows(
     X, values = unwrapped(X), {name: unwrapped(each) for name, each in values.items()}
     if not (is_lazy(X) or (maps and isinstance(X, np.memmap) and X.size > COLLECTED)):
         return X, Partners(X, values).loaded(())
-    bar, partners = (
-        tqdm(desc="Passes over X", unit="pass", disable=not verbose),
-        Partners(X, values),
-    )
-    reader = DaskReader(X, partners.chunks, bar) if is_lazy(X) else MappedReader(X, bar, n_threads)
+    bar = tqdm(desc="Passes over X", unit="pass", disable=not verbose)
+    partners = Partners(X, values)
+    reader: DaskReader | MappedReader
+    if is_lazy(X):
+        reader = DaskReader(X, partners.chunks, bar)
+    else:
+        reader = MappedReader(np.asarray(X), bar, n_threads)
     jobs = [Job(i, (i,)) for i in range(len(reader.chunks))]
     survey, beside = reader.reduce(_survey, jobs, _join, partners.beside)
     if survey.moments is None:
@@ -82,8 +84,8 @@ def read_rows(
 
 
 def _fingerprint(chunk: Matrix) -> int:
-    n = chunk.shape[0]
-    return zlib.crc32(hash_rows(chunk[np.linspace(0, n - 1, min(n, N_WATCHED), dtype=int)]), n)
+    watched = chunk[np.linspace(0, (n := chunk.shape[0]) - 1, min(n, N_WATCHED), dtype=int)]
+    return zlib.crc32(hash_rows(watched).tobytes(), n)
 
 
 def _survey(chunk: Matrix, number: int) -> Survey:

@@ -61,77 +61,26 @@ class SpindlyClassifierCV(LinearClassifierMixin, cv.InterceptCV):
         self.__dict__["classes_"] = models[0].data.family.classes
 
     @lazy_for_dask
+    @cv.with_offset(LinearClassifierMixin.decision_function)
     def decision_function(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
-        """Compute the scores: log odds for two classes, softmax inputs for more.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-            The rows.
-        offset : array-like of shape (n_samples,) or (n_samples, n_classes), default=None
-            Required if `fit` had one.
-
-        Returns
-        -------
-        ndarray
-            One score a row, or one for each class.
-        """
         return self._decision_function(self._scores(X, offset))
 
     @lazy_for_dask
+    @cv.with_offset(LinearClassifierMixin.predict)
     def predict(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
-        """Predict the most probable labels.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-            The rows.
-        offset : array-like of shape (n_samples,) or (n_samples, n_classes), default=None
-            Required if `fit` had one.
-
-        Returns
-        -------
-        ndarray
-            Labels from `classes_`.
-        """
         return self._predict(self._scores(X, offset))
 
     @lazy_for_dask
+    @cv.with_offset(LinearClassifierMixin.predict_log_proba)
     def predict_log_proba(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
-        """Compute the logarithms of the class probabilities.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-            The rows.
-        offset : array-like of shape (n_samples,) or (n_samples, n_classes), default=None
-            Required if `fit` had one.
-
-        Returns
-        -------
-        ndarray
-            A column for each of `classes_`.
-        """
         return self._predict_log_proba(self._scores(X, offset))
 
     @lazy_for_dask
+    @cv.with_offset(LinearClassifierMixin.predict_proba)
     def predict_proba(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
-        """Compute the class probabilities.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-            The rows.
-        offset : array-like of shape (n_samples,) or (n_samples, n_classes), default=None
-            Required if `fit` had one.
-
-        Returns
-        -------
-        ndarray
-            A column for each of `classes_`.
-        """
         return self._predict_proba(self._scores(X, offset))
 
+    @cv.with_offset(LinearClassifierMixin.score)
     def score(
         self,
         X: ArrayLike,
@@ -139,16 +88,4 @@ class SpindlyClassifierCV(LinearClassifierMixin, cv.InterceptCV):
         sample_weight: ArrayLike | None = None,
         offset: ArrayLike | None = None,
     ) -> float:
-        """Compute the share of labels that are predicted right.
-
-        Parameters
-        ----------
-        X, y, sample_weight, offset : array-like
-            As in `fit`.
-
-        Returns
-        -------
-        float
-            The accuracy.
-        """
         return self._accuracy(*self._scored(X, Given(y, sample_weight, offset)))

@@ -96,10 +96,8 @@ class SpindlyCoxCV(cv.FlowCV):
             scores += self.intercept_ + (0 if rows.offset is None else rows.offset[:, 0])
             self.unique_times_, places = np.unique(rows.y[:, TIME], return_inverse=True)
             codes = np.zeros(len(places), int) if rows.strata is None else rows.strata
-            columns, n_times = (
-                (rows.y[:, EVENT], places, scores, rows.weights),
-                len(self.unique_times_),
-            )
+            columns = (rows.y[:, EVENT], places, scores, rows.weights)
+            n_times = len(self.unique_times_)
             self._log_baselines = np.array(
                 [
                     log_baseline_hazard(*(each[codes == code] for each in columns), n_times)
@@ -202,7 +200,7 @@ class SpindlyCoxCV(cv.FlowCV):
     def _hazards(
         self, X: ArrayLike, offset: ArrayLike | None, strata: ArrayLike | None
     ) -> np.ndarray:
-        risks, given = self._scored(X, Given(None, None, offset, strata))
+        risks, given = self._scored(X, Given(0, None, offset, strata))
         codes = np.zeros(1, int)
         if (strata is None) != (self.strata_ is None):
             raise ValueError("strata must be passed here if, and only if, they were passed to fit.")

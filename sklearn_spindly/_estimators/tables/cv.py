@@ -1,8 +1,9 @@
 """Choosing the start and the stopping time of the flow by cross-validation."""
 
-from collections.abc import Iterable, Sequence
+import inspect
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -29,6 +30,7 @@ from ..base import LinearEstimator, draw_seed, fill_docstring, parameters
 from ..classification import CLASS_WEIGHT, CLASSES
 from .attributes import LIST_ATTRIBUTES, attributes_of
 
+F = TypeVar("F", bound=Callable[..., object])
 INIT_SCALE = Range(SMALLEST_START, 1e12)
 
 PARAMETERS = """
@@ -120,6 +122,18 @@ document = fill_docstring(
     class_weight=CLASS_WEIGHT,
     classes=CLASSES,
 )
+
+
+def with_offset(original: Callable[..., object]) -> Callable[[F], F]:
+    """Give a method the docstring of the one that it replaces, and describe `offset` there."""
+    offset = "offset : float or array-like, default=None\n    Required if `fit` had one.\n"
+
+    def describe(method: F) -> F:
+        text = inspect.getdoc(original) or ""
+        method.__doc__ = text.replace("\nReturns\n", f"{offset}\nReturns\n")
+        return method
+
+    return describe
 
 
 def record_columns(estimator: BaseEstimator, X: ArrayLike, data: Dataset) -> None:

@@ -33,21 +33,8 @@ class _Regressor(LinearRegressorMixin, cv.InterceptCV):
         state["_fitted_power"] = state["power"] if state["_fitted_loss"] == "tweedie" else 1.5
 
     @lazy_for_dask
+    @cv.with_offset(LinearRegressorMixin.predict)
     def predict(self, X: ArrayLike, offset: ArrayLike | None = None) -> np.ndarray:
-        """Predict the means of the targets.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-            The rows.
-        offset : array-like of shape (n_samples,) or (n_samples, n_targets), default=None
-            Required if `fit` had one.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,) or (n_samples, n_targets)
-            The predictions.
-        """
         scores = self._scores(X, offset)
         means = self._fitted_family().means(scores)
         return means.ravel() if self._flat_y else means

@@ -55,10 +55,8 @@ class Stored:
 
     def combine(self, chosen: np.ndarray | slice, factors: np.ndarray) -> np.ndarray:
         """[vector, row]: the chosen columns times factors [vector, place]."""
-        out, every = (
-            zeros(len(factors), self.n_rows()),
-            np.arange(self.n_columns(), dtype=np.uint32),
-        )
+        out = zeros(len(factors), self.n_rows())
+        every = np.arange(self.n_columns(), dtype=np.uint32)
         callable_form(self.of_last_path().for_solver()).multiply(
             every[chosen], padded(factors), out
         )

@@ -48,12 +48,8 @@ def _four(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Past the end, the last column is repeated."""
     last = len(chosen) - 1
-    a, b, c, d = (
-        chosen[i],
-        chosen[min(i + 1, last)],
-        chosen[min(i + 2, last)],
-        chosen[min(i + 3, last)],
-    )
+    a, b = chosen[i], chosen[min(i + 1, last)]
+    c, d = chosen[min(i + 2, last)], chosen[min(i + 3, last)]
     return data[a][rows], data[b][rows], data[c][rows], data[d][rows]
 
 
@@ -90,11 +86,8 @@ def _multiply(
         for i in range(0, m, 4):
             a, b, c, d = _four(data[0], chosen, i, rows)
             for v in range(0, in_threes, 3):
-                f, g, h = (
-                    _factors(packed[v], i, m),
-                    _factors(packed[v + 1], i, m),
-                    _factors(packed[v + 2], i, m),
-                )
+                f, g = _factors(packed[v], i, m), _factors(packed[v + 1], i, m)
+                h = _factors(packed[v + 2], i, m)
                 x, y, z = out[v][rows], out[v + 1][rows], out[v + 2][rows]
                 for r in range(len(x)):
                     ar, br, cr, dr = a[r], b[r], c[r], d[r]
@@ -143,10 +136,6 @@ def _correlate(
             a, b, c, d = _four(matrix, chosen, i, slice(0, len(x)))
             xa = xb = xc = xd = 0.0
             for r in range(len(x)):
-                xa, xb, xc, xd = (
-                    xa + x[r] * a[r],
-                    xb + x[r] * b[r],
-                    xc + x[r] * c[r],
-                    xd + x[r] * d[r],
-                )
+                xa, xb = xa + x[r] * a[r], xb + x[r] * b[r]
+                xc, xd = xc + x[r] * c[r], xd + x[r] * d[r]
             _add_sums(packed[v], i, m, xa, xb, xc, xd)

@@ -35,10 +35,8 @@ class Grouped(Mirror):
         if not len(columns):
             return weights
         starts = np.flatnonzero(np.diff(self.groups[columns], prepend=-1))
-        sizes, squares = (
-            np.diff(starts, append=len(columns)),
-            np.add.reduceat(weights**2, starts, -1),
-        )
+        sizes = np.diff(starts, append=len(columns))
+        squares = np.add.reduceat(weights**2, starts, -1)
         squares = squares.mean(axis=1, keepdims=True) if self.span > 1 else squares
         norms = np.sqrt(squares / sizes).repeat(sizes, -1) + 1e-300
         return weights / norms * np.arcsinh(norms / self.a)
