@@ -20,6 +20,7 @@ SWITCHES = {
     "Scaling by the largest deviation": ("_data.scaling", "FARTHEST", np.inf),
     "Outsized rows": ("_data.outsized", "ORDINARY", np.inf),
     "A ceiling on a fold": ("_search.trace", "SWAY", 1e200),
+    "The leap to the unpenalised fit": ("_search.trace", "TALL", np.inf),
     "Occam's factor": ("_solver.flow", "Flow.cancellation", lambda *_: 1.0),
     "The squared start": ("_search.search", "CLEARLY", 0.0),
     "Averaging over starts": ("_search.search", "TEMPERATURE", 1e-9),
@@ -28,6 +29,8 @@ SWITCHES = {
     "LEAST_SHARE": ("_search.search", "LEAST_SHARE", 0.0),
     "IMPROVED": ("_search.trace", "IMPROVED", 0.0),
     "SPENT": ("_search.trace", "SPENT", 0.0),
+    "INTERPOLATING": ("_search.trace", "INTERPOLATING", 0.0),
+    "MUCH_WORSE": ("_search.trace", "MUCH_WORSE", np.inf),
     "FINE_BELOW": ("_search.clock", "FINE_BELOW", 0.0),
     "SPARE": ("_search.clock", "SPARE", 0.0),
     "SOON": ("_search.clock", "SOON", 1e12),
@@ -36,6 +39,7 @@ SWITCHES = {
     "LEFT_OUT_AFTER": ("_solver.flow", "LEFT_OUT_AFTER", np.inf),
     "NEGLIGIBLE": ("_solver.flow", "NEGLIGIBLE", 0.0),
     "Cox's ridge_advantage": ("_families.cox", "CoxFamily.ridge_advantage", 0.0),
+    "Cox's first_progress": ("_families.cox", "CoxFamily.first_progress", 0.1),
     "Tweedie's first_progress": ("_families.tweedie", "TweedieFamily.first_progress", 0.1),
 }
 

@@ -1,8 +1,13 @@
 """Survival times, against statsmodels and against counting pairs."""
 
+import pickle
+from functools import partial
+
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from estimators import assert_same_model, snapshot
 from numpy.testing import assert_allclose
@@ -95,6 +100,141 @@ def test_survival_curves_are_breslows():
             model.predict_survival_function(X[:2], strata=bad)
 
 
+def late_study(seed=0, n=300):
+    """With entry times, strata, ties, weights and an offset."""
+    X, y = study(n, seed=seed)
+    rng = np.random.default_rng(seed + 1)
+    y = y.assign(time=y["time"] + 1, entry=rng.integers(y["time"] + 1) * (rng.random(n) < 0.7))
+    return (
+        X,
+        y,
+        {
+            "sample_weight": rng.uniform(0.5, 2, n),
+            "offset": rng.normal(size=n) / 2,
+            "strata": rng.choice(list("abc"), n),
+        },
+    )
+
+
+def moments(y, strata):
+    """The time, the rows that die and the rows at risk, for each stratum and time of an event."""
+    time, event, entry = (y[name].to_numpy() for name in ("time", "event", "entry"))
+    for label, t in sorted(set(zip(strata[event], time[event], strict=True))):
+        own = strata == label
+        yield label, t, own & event & (time == t), own & (entry < t) & (time >= t)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_coefficients_and_curves_with_everything_at_once(seed):
+    X, y, rows = late_study(seed)
+    model = SpindlyCoxCV(always_include=range(4)).fit(X, y, **rows)
+    weights, offset, strata = rows.values()
+    risks, gradient, hazard = weights * np.exp(X @ model.coef_ + offset), np.zeros(4), 0
+    for label, time, dying, at_risk in moments(y, strata):
+        gradient += weights[dying] @ X[dying]
+        for gone in np.arange(dying.sum()) / dying.sum():
+            left = risks * (at_risk - gone * dying)
+            gradient -= weights[dying].mean() * left @ X / left.sum()
+        hazard += (label == strata[0] and time <= 9) * weights[dying].sum() / risks[at_risk].sum()
+    assert_allclose(gradient, 0, atol=1e-4)
+    expected = 1 - np.exp(-hazard * risks[0] / weights[0])
+    assert_allclose(model.predict_risk(X[:1], 9.5, offset[:1], strata[:1]), expected, rtol=1e-6)
+
+    # statsmodels takes no weights, and counts a row as at risk at its time of entry.
+    peer = PHReg(y["time"], X, y["event"], y["entry"] + 0.5, strata, offset, "efron").fit()
+    assert_allclose(model.fit(X, y, None, offset, strata).coef_, peer.params, atol=1e-6)
+
+
+def test_the_score_compares_only_rows_that_are_at_risk_together():
+    X, y, rows = late_study()
+    model, weights = SpindlyCoxCV().fit(X.round(), y, **rows), rows["sample_weight"]
+    risk, right, total = model.predict(X.round(), rows["offset"]), 0, 0
+    for _, _, dying, at_risk in moments(y, rows["strata"]):
+        pairs = np.outer(weights * dying, weights * (at_risk & ~dying))
+        right, total = (
+            right + np.sum(pairs * (np.sign(risk[:, None] - risk) + 1) / 2),
+            total + pairs.sum(),
+        )
+    assert model.score(X.round(), y, **rows) == pytest.approx(right / total)
+    with pytest.raises(ValueError, match="strata_column"):
+        model.score(X, y, offset=rows["offset"])
+
+
+def test_cutting_a_row_into_spells_changes_nothing():
+    X, y = study()
+    y = y.assign(time=y["time"] + 2, entry=0)
+    cut = y["time"] // 2
+    spells = pd.concat([y.assign(time=cut, event=False), y.assign(entry=cut)])
+    model = SpindlyCoxCV(always_include=range(4))
+    assert_allclose(clone(model).fit(np.r_[X, X], spells).coef_, model.fit(X, y).coef_, atol=1e-6)
+
+
+@pytest.mark.parametrize("entry", [False, True])
+def test_a_first_death_at_an_extreme_risk_changes_nothing(entry):
+    X, y, _ = late_study()
+    y = y.assign(time=y["time"] + 1, entry=(y["entry"] + 1) * entry)
+    expected = SpindlyCoxCV(always_include=range(4)).fit(X[1:], y[1:])
+    X[0, 0], y.loc[0] = 9999, [0.5, True, 0]
+    model = clone(expected).fit(X, y)
+    assert_allclose(model.coef_, expected.coef_, atol=1e-4)
+    assert_allclose(model.predict_risk(X[1:], 9), expected.predict_risk(X[1:], 9), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "form", [pd.DataFrame, pl.from_pandas, pa.table, partial(dd.from_pandas, npartitions=2)]
+)
+def test_a_strata_column_of_text(form):
+    X, y, rows = late_study()
+    table = pd.DataFrame(X).add_prefix("x").assign(site=rows["strata"])
+    expected, y = SpindlyCoxCV().fit(X, y, strata=rows["strata"]), y.to_records(index=False)
+    model = SpindlyCoxCV(strata_column="site").fit(form(table), y)
+    assert_allclose(model.coef_, [*expected.coef_, 0], atol=1e-7)
+    assert_allclose(np.asarray(model.predict(form(table))), expected.predict(X), atol=1e-6)
+    assert model.score(form(table), y) == expected.score(X, y, strata=rows["strata"])
+    risks = expected.predict_risk(X, [3, 9], strata=rows["strata"])
+    assert_allclose(model.predict_risk(form(table), [3, 9]), risks, atol=1e-6)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_shifts_within_strata_change_nothing(form):
+    (X, y), pairs = study(600, 20), np.arange(600) // 2
+    shifts = 1e3 * np.random.default_rng(1).normal(size=(300, 20))[pairs]
+    model = SpindlyCoxCV(strata_column=-1)
+    plain = clone(model).fit(np.c_[X, 0 * pairs, pairs], y)
+    assert_allclose(
+        model.fit(form(np.c_[X + shifts, pairs / 3, pairs]), y).coef_, plain.coef_, atol=1e-5
+    )
+    assert model.coef_[0] > 0.3
+    assert len(pickle.dumps(model)) < 100 * 600
+
+
+def test_times_that_differ_by_rounding_are_ties():
+    X, y = study()
+    born = np.random.default_rng(1).uniform(20, 80, 200)
+    years = (born + (y["time"] + 1) / 12) - born
+    assert years.nunique() > y["time"].nunique()
+    assert_same_model(SpindlyCoxCV().fit(X, y.assign(time=years)), SpindlyCoxCV().fit(X, y))
+
+
+def test_risks_at_missing_and_late_times():
+    X, y = study()
+    model, last = SpindlyCoxCV().fit(X, y), y["time"].max()
+    [curve], risks = (
+        model.predict_survival_function(X[:1]),
+        model.predict_risk(X[:1], [np.nan, 5, last]),
+    )
+    assert_allclose(risks[0], 1 - curve([np.nan, 5, last]))
+    assert np.isnan(risks[0, 0]) and curve.domain == (0, last)
+    for call in (curve, partial(model.predict_risk, X)):
+        with pytest.raises(ValueError, match="follow-up"):
+            call(last + 1)
+
+
+def test_one_event_teaches_nothing():
+    X, y = study()
+    assert not SpindlyCoxCV().fit(X, y.assign(event=y["time"].index == 3)).coef_.any()
+
+
 @pytest.mark.parametrize("n_events", [1, 2, 200])
 def test_any_number_of_events(n_events):
     X, y = study()
@@ -109,6 +249,8 @@ def test_any_number_of_events(n_events):
         (lambda y: y.assign(event=False), "no events"),
         (lambda y: y.assign(event=y["event"] + 1), "event must be"),
         (lambda y: y.to_numpy(float), "plain array"),
+        (lambda y: y.assign(start=0), "also has .'start'"),
+        (lambda y: y.assign(entry=y["time"]), "entry must come before"),
         (lambda y: y[:5], "inconsistent"),
     ],
 )

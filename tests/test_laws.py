@@ -363,6 +363,66 @@ def test_survey_weights_on_noise_are_not_more_rows(loss, shape, coarse):
     assert n_lists <= 4
 
 
+@pytest.mark.parametrize("n_batches", [33, 60, 400])
+@pytest.mark.parametrize("trials", [6, 200])
+@pytest.mark.parametrize("cv", [None, KFold(4)])
+def test_successes_and_failures_in_batches_are_counts(n_batches, trials, cv):
+    rng, dose = np.random.default_rng(0), np.arange(n_batches) % 4
+    successes = rng.binomial(trials, special.expit(0.8 * dose - 1.2))
+    X, y = np.tile(dose, 2)[:, None], np.arange(2 * n_batches) < n_batches
+    counts = np.r_[successes, trials - successes]
+    expected = sm.GLM(y, sm.add_constant(X), sm.families.Binomial(), freq_weights=counts).fit()
+    model = SpindlyClassifierCV(selection="sparse", cv=cv).fit(X, y, counts)
+    assert model.coef_.item() == pytest.approx(expected.params[1], abs=expected.bse[1])
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "huber", "two classes", "cox"])
+@pytest.mark.parametrize(
+    ("n", "far"), [(300, "cell"), (5000, "cell"), (70_000, "cell"), (70_000, "tail")]
+)
+def test_a_column_with_far_values_that_follow_the_model(loss, n, far):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n, D))
+    X[0, 0] = 1e4
+    X[:, 0] = X[:, 0] if far == "cell" else np.exp(3 * rng.normal(size=n))
+    scores = X[:, :2] @ [1, -1]
+    y = scores + rng.normal(size=n) if loss in ("squared_error", "huber") else None
+    if loss == "cox":
+        y = np.rec.fromarrays(
+            [np.ones(n), np.argsort(np.argsort(-scores - rng.gumbel(size=n)))], names="event,time"
+        )
+    y = scores > rng.logistic(size=n) if y is None else y
+    assert_allclose(np.ravel(estimator(loss).fit(X, y).coef_)[:2], [1, -1], atol=0.03 + 6 / n**0.5)
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "poisson", "two classes"])
+def test_a_signal_beside_an_included_column_that_is_nearly_the_same(loss):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, D))
+    y, X[:, 1] = outcome(loss, X[:, 1:3] @ [0.5, 0.4], rng), X[:, 0] + X[:, 1] / 100
+    assert np.ravel(estimator(loss, always_include=[0]).fit(X, y).coef_)[1] == pytest.approx(
+        50, abs=12
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_hubers_threshold_is_not_that_of_one_heavy_row(seed):
+    rng, weights = np.random.default_rng(seed), np.r_[1e4, np.ones(499)]
+    X = rng.normal(size=(500, 4))
+    model = estimator("huber").fit(X, 2 * X[:, 0] + rng.normal(size=500) / weights**0.5, weights)
+    assert model.coef_[0] == pytest.approx(2, abs=0.2)
+
+
+@pytest.mark.parametrize("loss", LOSSES[:-1])
+@pytest.mark.parametrize("params", [{"fit_intercept": False}, {"offset_column": 0}], ids=str)
+def test_no_feature_at_all(loss, params):
+    y = outcome(loss, np.zeros(50), np.random.default_rng(0))
+    if loss != "three classes" or "offset_column" not in params:
+        model = estimator(loss, **params).fit(sparse.csr_array((50, 1)), y)
+        assert not len(model.selected_features_)
+        assert np.isfinite(model.predict(np.zeros((1, 1)))).all()
+
+
 def test_precisions_find_what_the_precise_rows_show():
     rng, n_found = np.random.default_rng(0), 0
     for _ in range(10):

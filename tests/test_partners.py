@@ -47,7 +47,7 @@ def test_offsets_and_labels_after_a_shuffle(frame, shuffle):
     X, y = frame[NAMES], frame.y + frame.known
     model = SpindlyRegressorCV().fit(X, y, offset=frame.known)
     assert model.score(X, y, offset=frame.known) > 0.999
-    with pytest.raises(ValueError, match="offset_column"):
+    with pytest.raises(ValueError, match="Persist"):
         model.predict(X, frame.known)
     assert SpindlyClassifierCV().fit(X, frame.y > 0).score(X, frame.y > 0) > 0.99
 

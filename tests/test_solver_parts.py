@@ -23,6 +23,9 @@ def loss_of(name, y, strata=None, counts=None, **settings):
 
 
 LIVES = np.rec.fromarrays([RNG.random(N) < 0.7, RNG.integers(8, size=N)], names="event,time")
+LATE = np.rec.fromarrays(
+    [LIVES.event, LIVES.time + 1, RNG.integers(LIVES.time + 1)], names="event,time,entry"
+)
 LOSSES = {
     "squared": loss_of("squared_error", RNG.normal(size=N)),
     "logistic": loss_of("log_loss", np.arange(N) % 2),
@@ -33,6 +36,7 @@ LOSSES = {
     "tweedie": loss_of("tweedie", RNG.poisson(1, N) * 1.7, power=1.4),
     "gamma": loss_of("gamma", RNG.gamma(2, size=N)),
     "cox": loss_of("cox", LIVES, np.arange(N) % 2),
+    "cox with entry": loss_of("cox", LATE, np.arange(N) % 2),
     "cox with counts": loss_of("cox", LIVES, None, RNG.integers(1, 9, N)),
 }
 

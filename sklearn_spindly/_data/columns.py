@@ -21,6 +21,7 @@ class ColumnOptions(NamedTuple):
     positive: bool = False
     monotonic_cst: Signs = None
     offset_column: Name | None = None
+    strata_column: Name | None = None
 
 
 class Columns(NamedTuple):
@@ -30,7 +31,8 @@ class Columns(NamedTuple):
     labels: np.ndarray | None  # of the features, if they have any
     free: np.ndarray  # a mask of those that are always included
     signs: np.ndarray  # 1, -1, or 0 for either
-    offset: int | None
+    offset: int | None = None
+    strata: int | None = None
 
     @classmethod
     def of(cls, options: ColumnOptions, names: np.ndarray | None, count: int) -> "Columns":
@@ -43,22 +45,27 @@ class Columns(NamedTuple):
             raise ValueError("always_include takes names or numbers of columns, and not a mask.")
         for name in [] if wanted is None else listed:
             free[finder.feature("always_include", name)] = True
-        signs, offset = _signs(options.monotonic_cst, finder), None
-        if options.offset_column is not None:
-            offset = finder.column("offset_column", options.offset_column)
-            if free[offset] or signs[offset]:
-                raise ValueError(
-                    "offset_column is no feature, so it cannot be always included or given a sign."
-                )
+        signs, aside = _signs(options.monotonic_cst, finder), []
+        for option in ("offset_column", "strata_column"):
+            name = getattr(options, option)
+            place = None if name is None else finder.column(option, name)
+            if place is not None and (free[place] or signs[place] or place in aside):
+                raise ValueError(f"{option} is no feature, so no other option can name it.")
+            aside.append(place)
         if options.positive:
             if (signs < 0).any():
                 raise ValueError("positive=True contradicts the -1 in monotonic_cst.")
             signs[:] = 1
-        return cls(finder.features, finder.labels, free, signs, offset)
+        return cls(finder.features, finder.labels, free, signs, *aside)
 
     def take(self, columns: np.ndarray) -> "Columns":
-        features, labels, free, signs, _ = self
-        return Columns(features[columns], labels, free[columns], signs[columns], None)
+        features, labels, free, signs, *_ = self
+        return Columns(features[columns], labels, free[columns], signs[columns])
+
+    @property
+    def aside(self) -> list[int]:
+        """The columns that are no features."""
+        return [place for place in (self.offset, self.strata) if place is not None]
 
     def named(self, features: np.ndarray) -> np.ndarray:
         return features if self.labels is None else self.labels[features]

@@ -17,13 +17,13 @@ from .._validation.inputs import (
     check_offset,
     check_weights,
 )
-from .._validation.labels import check_labels
 from .._validation.params import check_memory
 from .chunks.shards import read_rows
-from .columns import ColumnOptions, Columns
+from .columns import ColumnOptions, Columns, Finder
 from .repeats import Repeats, find_repeats
 from .source import InMemory, Source
 from .statistics import dense
+from .strata import number_strata, split_off, within_strata
 
 
 class Given(NamedTuple):
@@ -50,7 +50,8 @@ class Given(NamedTuple):
 class Dataset:
     """The rows that have weight, and the columns that can have one."""
 
-    X: Source
+    X: Source  # centred within any strata
+    uncentred: Source
     rows: Outcomes
     repeats: Repeats
     family: Family
@@ -68,8 +69,10 @@ class Dataset:
         kept[self.kept] = mask
         _, firsts, units = np.unique(self.repeats.units[mask], True, True)
         repeats = self.repeats._replace(units=firsts[units])
+        X, rows = self.X.only(mask), self.rows.only(mask)
+        uncentred = X if self.uncentred is self.X else self.uncentred.only(mask)
         return dataclasses.replace(
-            self, X=self.X.only(mask), rows=self.rows.only(mask), repeats=repeats, kept=kept
+            self, X=X, uncentred=uncentred, rows=rows, repeats=repeats, kept=kept
         )
 
     def targets(self) -> list[Outcomes]:
@@ -88,7 +91,7 @@ class Dataset:
 
     @property
     def n_features(self) -> int:
-        return len(self.columns.free) - (self.columns.offset is not None)
+        return len(self.columns.free) - len(self.columns.aside)
 
 
 def build_dataset(
@@ -99,13 +102,20 @@ def build_dataset(
     verbose: bool | int = False,
     n_threads: int = 1,
 ) -> Dataset:
+    names = labels_of(X)
+    if options.strata_column is not None:
+        if given.strata is not None:
+            raise ValueError("strata come from strata_column, so they cannot be passed as well.")
+        finder = Finder(names, len(names) if names is not None else np.shape(X)[-1])
+        X, labels = split_off(X, finder.column("strata_column", options.strata_column))
+        given = given._replace(strata=labels)
     source, given = given.beside(X, verbose, n_threads)
     if not isinstance(source, Source):
         source = InMemory(as_matrix(source))
         check_finite(source.matrix)
     (n, d), weights = source.shape, check_weights(given.sample_weight, source.shape[0])
     check_memory("The fitted weights", 4, d)
-    columns = Columns.of(options, labels_of(X), d)
+    columns = Columns.of(options, names, d)
     weights = np.ones(n) if weights is None else weights
     family, y, weighted = family.read(given.y, weights)
     if not (kept := weighted > 0).any():
@@ -116,17 +126,20 @@ def build_dataset(
     if options.monotonic_cst is not None and family.kind == "classes" and family.n_outputs(y) > 1:
         raise ValueError("monotonic_cst needs two classes: with more, a sign means nothing.")
     offset = _offset(source, columns.offset, given.offset, family, family.n_outputs(y))
-    labels = strata = None
+    distinct = strata = None
     if given.strata is not None:
         if family.kind != "times":
             raise ValueError("strata are for Cox's loss only.")
-        labels, strata = np.unique(check_labels(given.strata, n, "strata")[kept], False, True)
+        distinct, codes = number_strata(given.strata, n)
+        seen, strata = np.unique(codes[kept], return_inverse=True)
+        distinct = distinct[seen]
 
-    source, used = _without_idle(source if kept.all() else source.only(kept), columns.offset)
+    source, used = _without_idle(source if kept.all() else source.only(kept), columns.aside)
     rows = Outcomes(y, weights, offset, None, None).only(kept)._replace(strata=strata)
     repeats, counts = find_repeats(source, rows)
     rows = rows._replace(weights=weighted[kept] / weighted.max(), counts=counts)
-    return Dataset(source, rows, repeats, family, columns, used, kept, labels, given)
+    centred = source if strata is None else within_strata(source, strata, rows.shares)
+    return Dataset(centred, source, rows, repeats, family, columns, used, kept, distinct, given)
 
 
 def _offset(
@@ -143,13 +156,13 @@ def _offset(
     return values if offset is None else offset + values
 
 
-def _without_idle(X: Source, offset_column: int | None) -> tuple[Source, np.ndarray]:
-    """X without its offset, and without its columns of zeros if they are the majority."""
+def _without_idle(X: Source, aside: list[int]) -> tuple[Source, np.ndarray]:
+    """X without the columns that are no features, nor those of zeros if they are the majority."""
     used = X.used_columns()
     used |= not 0 < 2 * np.count_nonzero(used) <= len(used)
-    if offset_column is not None:
-        used[offset_column] = False
-    columns = np.flatnonzero(used)
+    used[aside] = False
+    if not len(columns := np.flatnonzero(used)):
+        return InMemory(np.zeros((X.shape[0], 1))), np.zeros(1, int)
     X = X if used.all() else X.only(columns=columns)
     if (found := X.plain) is not None:
         check_magnitude(np.r_[found.low, found.high], "X")

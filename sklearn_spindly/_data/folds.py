@@ -17,18 +17,21 @@ ENOUGH_ROWS, MOST_REPEATS = 6000, 4
 MOST_DEALT = 2**19  # observations; larger counts are dealt out in bundles
 Split = tuple[np.ndarray, np.ndarray]
 
-# These deal out whatever rows they are given. Any other splitter may hold indices, or look rows up
-# in data of its own, so it must see the caller's rows.
-_DEALERS = (
-    model_selection.GroupKFold,
-    model_selection.GroupShuffleSplit,
+_AT_RANDOM = (
     model_selection.KFold,
     model_selection.RepeatedKFold,
     model_selection.RepeatedStratifiedKFold,
     model_selection.ShuffleSplit,
-    model_selection.StratifiedGroupKFold,
     model_selection.StratifiedKFold,
     model_selection.StratifiedShuffleSplit,
+)
+# These deal out whatever rows they are given. Any other splitter may hold indices, or look rows up
+# in data of its own, so it must see the caller's rows.
+_DEALERS = (
+    *_AT_RANDOM,
+    model_selection.GroupKFold,
+    model_selection.GroupShuffleSplit,
+    model_selection.StratifiedGroupKFold,
     model_selection.TimeSeriesSplit,
 )
 
@@ -36,8 +39,11 @@ _DEALERS = (
 def make_splits(cv: Any, data: Dataset, X: Any, seed: int, repeat: bool) -> Splits:
     """X is the caller's, for a splitter to read. `repeat` splits a small table several times."""
     labels, units, counts = data.family.labels(data.rows.y), data.repeats.units, data.rows.counts
-    if cv is None or (isinstance(cv, Integral) and counts is not None):
-        return _shuffled(units, counts, labels, int(cv or N_FOLDS), seed, repeat and cv is None)
+    if cv is None:
+        return _shuffled(units, counts, labels, N_FOLDS, seed, repeat)
+    if counts is not None and (isinstance(cv, Integral) or type(cv) in _AT_RANDOM):
+        n_folds = cv if isinstance(cv, Integral) else max(cv.get_n_splits(), 2)
+        return _shuffled(units, counts, labels, int(n_folds), seed, False)
     y = np.asarray(data.given.y) if labels is None else _scattered(labels, data.kept)
     if isinstance(cv, Integral):  # scikit-learn's choice would depend on the values in y
         cv = (model_selection.KFold if labels is None else model_selection.StratifiedKFold)(cv)

@@ -12,6 +12,7 @@ from .statistics import dense
 
 ROW_SHARE = 0.05  # a row's squared size over that of all other rows, from which it is outsized
 ORDINARY = 25.0  # a squared size up to this many times the usual never is
+NARROWER, N_SAMPLED = 10.0, 256  # the bulk of a column than all of it, in a sample of so many rows
 LARGEST = 1e6  # standard deviations
 
 
@@ -25,6 +26,31 @@ def outsized_rows(X: Source, mass: np.ndarray) -> np.ndarray:
             "which rounding would lose beside it. If it is a code for missing values, drop it."
         )
     return sizes > 0
+
+
+def has_far_cells(X: Source) -> bool:
+    """Whether some column owes its spread to a few rows, though its other values vary too."""
+    n = X.shape[0]
+    _, means, variances, low, high = X.statistics(np.ones(n))
+    is_flag = variances >= 0.99 * (high - means) * (means - low)
+    farthest = np.maximum(high - means, means - low)
+    suspects = np.flatnonzero(~is_flag & (farthest**2 > max(ROW_SHARE * n, ORDINARY) * variances))
+    if not len(suspects):
+        return False
+    values = dense(X.take(np.arange(0, n, max(n // N_SAMPLED, 1)))[:, suspects])
+    gaps = np.abs(values - np.median(values, axis=0))
+    near = (gaps > 0) & (gaps < np.sqrt(variances[suspects]) / NARROWER)
+    return bool((2 * near.sum(axis=0) > np.count_nonzero(gaps, axis=0)).any())
+
+
+def far_in_some_column(X: Source, mass: np.ndarray, suspects: np.ndarray) -> np.ndarray:
+    """Those of the rows in a mask that outweigh all the others in a column."""
+    found = suspects.copy()
+    if suspects.any():
+        rest, rows = X.statistics(mass * ~suspects), dense(X.take(np.flatnonzero(suspects)))
+        far = np.abs(rows - rest.means) > np.sqrt(mass.sum() * rest.variances)
+        found[suspects] = (far & (rest.variances > 0)).any(axis=1)
+    return found
 
 
 def outsized_targets(y: np.ndarray, mass: np.ndarray) -> np.ndarray:

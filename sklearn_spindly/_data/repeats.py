@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from .._families import Outcomes
 from .source import Source
@@ -18,6 +19,7 @@ BY_CHANCE = 0.1  # expected twins of a row, from which twins are taken for coinc
 N_PAIRS = 256  # of rows, to estimate how often values agree
 SURE = 3.0  # standard deviations by which twins must be too few for rows to be single observations,
 TINY = 64  # unless the table has no more rows than this
+CHANCE = 0.003  # a p-value, for the same with twins
 UNITS_FROM = 1000  # a factor this large in all counts is a change of units
 
 
@@ -34,16 +36,15 @@ def find_repeats(X: Source, rows: Outcomes) -> tuple[Repeats, np.ndarray | None]
     outcomes = _with(np.zeros(n, np.uint64), rows.y)
     in_cells, twins = _n_pairs(cells), _n_pairs(cells + outcomes)
     agree = _n_pairs(outcomes) / math.comb(n, 2)
-
-    # Single observations in one cell would often be twins. If they are not, they have been summed.
-    expected = in_cells * agree
-    if n <= TINY:
-        summed = expected > max(twins, n / 12)
-    else:
-        summed = expected - twins > SURE * math.sqrt(expected * (1 - agree))
-    if summed and np.ptp(rows.weights) and agree < 1:
-        counts = _as_counts(rows.weights)
-        return Repeats(_firsts(cells) if counts is None else own), counts
+    if np.ptp(rows.weights) and 0 < agree < 1:
+        # Single observations in one cell would often be twins. If they are not, they were summed.
+        expected, counts = in_cells * agree, _as_counts(rows.weights)
+        if n <= TINY:
+            summed = expected > max(twins, n / 12)
+        else:
+            summed = expected - twins > SURE * math.sqrt(expected * (1 - agree))
+        if summed or (counts is not None and twins and _are_batches(cells, outcomes, counts)):
+            return Repeats(_firsts(cells) if counts is None else own), counts
 
     if not twins:
         return Repeats(own), None
@@ -51,6 +52,34 @@ def find_repeats(X: Source, rows: Outcomes) -> tuple[Repeats, np.ndarray | None]
     if recurring * agree > BY_CHANCE or n * _chance_of_equal_rows(X, rows) * agree > BY_CHANCE:
         return Repeats(own), None
     return Repeats(_firsts(cells + outcomes), True), None
+
+
+def _are_batches(cells: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> bool:
+    """Whether twins are the counts of several batches, and not the respondents of a survey.
+
+    In a survey, how often a row occurs says how y depends on X, and its weight says nothing. In a
+    table of counts it is the other way round.
+    """
+    cell, outcome = (np.unique(each, return_inverse=True)[1] for each in (cells, outcomes))
+    _, firsts, twin, n_twins = np.unique(cells + outcomes, True, True, True)
+    sizes, n_outcomes = np.bincount(cell), outcome.max() + 1
+    # Pearson's statistic against equally many rows of each outcome, corrected for continuity.
+    squares, several = np.bincount(cell[firsts], n_twins**2), sizes > 1
+    pearson = ((n_outcomes * squares + (n_outcomes - 1) / 3) / sizes - sizes)[several]
+    if special.chdtr(len(pearson) * (n_outcomes - 1), pearson.sum()) < CHANCE:
+        return True
+    # The F test of whether, within the cells, the weights' logarithms depend on the outcome.
+    total, within = (_scatter(np.log(weights), groups) for groups in (cell, twin))
+    n_terms, n_spare = len(firsts) - len(sizes), len(weights) - len(firsts)
+    if not n_terms or within < 1e-9:  # weights that are a function of X and y are a design's
+        return False
+    return bool(special.fdtrc(n_terms, n_spare, (total / within - 1) * n_spare / n_terms) < CHANCE)
+
+
+def _scatter(values: np.ndarray, groups: np.ndarray) -> float:
+    return float(
+        np.sum((values - (np.bincount(groups, values) / np.bincount(groups))[groups]) ** 2)
+    )
 
 
 def _with(hashes: np.ndarray, *arrays: np.ndarray | None) -> np.ndarray:

@@ -25,6 +25,8 @@ class Scaling:
         # The standard deviation alone would blow up a nearly constant column.
         farthest = np.maximum(statistics.high - means, means - statistics.low)
         scales, usable = np.maximum(farthest / FARTHEST, self.spreads), self.spreads > 1e-150
+        if not (fit_intercept or usable.any()) and len(usable):  # the solver needs a column
+            usable[0], scales[0], variances[0] = True, 1.0, 1.0
         first, rest = np.flatnonzero(usable & roles.free), np.flatnonzero(usable & ~roles.free)
         self.shared = None
         if not each and len(rest):
@@ -36,7 +38,7 @@ class Scaling:
         self.counts, self.n_free = statistics.counts[self.columns], fit_intercept + len(first)
 
         # These cover the solver's columns. Each free column is a group of its own.
-        self.variances = self._after(1.0, (self.spreads[self.columns] * self.factors) ** 2)
+        self.variances = self._after(1.0, (np.sqrt(variances[self.columns]) * self.factors) ** 2)
         self.reaches = self._after(1.0, farthest[self.columns] * self.factors)
         self.signs = self._after(0.0, roles.signs[self.columns])
         self.groups = np.r_[np.arange(self.n_free), self.n_free + roles.features[rest]]

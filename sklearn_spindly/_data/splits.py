@@ -28,11 +28,21 @@ class Splits(NamedTuple):
         return cls(counts, counts)
 
     def only(self, rows: np.ndarray) -> "Splits":
-        """The rows in a mask, and the folds that still hold out some and train on some."""
+        """The rows in a mask."""
         if rows.all():
             return self
-        held_out, left_out = self.held_out[:, rows], self.left_out[:, rows]
-        usable = (held_out.sum(axis=1) > 0) & (left_out.sum(axis=1) < rows.sum())
+        return Splits(self.held_out[:, rows], self.left_out[:, rows])._usable()
+
+    def always_training_on(self, rows: np.ndarray) -> "Splits":
+        if not rows.any():
+            return self
+        others = sparse.diags_array(1.0 * ~rows)
+        return Splits(self.held_out @ others, self.left_out @ others)._usable()
+
+    def _usable(self) -> "Splits":
+        """The folds that still hold out some rows and train on some."""
+        held_out, left_out = self
+        usable = (held_out.sum(axis=1) > 0) & (left_out.sum(axis=1) < left_out.shape[1])
         return Splits(held_out[usable], left_out[usable])
 
 

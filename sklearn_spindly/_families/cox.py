@@ -11,9 +11,9 @@ from .._jit.memory import zeros
 from .._solver.loss import Loss
 from .._validation.inputs import check_targets, require_target
 from .family import Family, Outcomes, Units
-from .risk_sets import RiskSets
+from .risk_sets import ENTRY, EVENT, TIME, RiskSets
 
-EVENT, TIME = range(2)  # in y
+SAME_TIME = 1e-10  # times that differ by no more than this share are one time, rounded
 MOST_TERMS = 1000  # of Efron's sum, beyond one for each row; a midpoint rule stands for more
 
 # For each node. Risks are relative to exp(TOP), the largest in its set, so that none overflows, and
@@ -161,7 +161,8 @@ class CoxFamily(Family):
     is_sum_over_rows = has_dispersion = False
     ignores_shifts = True
     converged_at = 1e-3
-    ridge_advantage = 6.0  # the signal is usually spread over many features
+    first_progress = 5e-3  # the signal is usually weak,
+    ridge_advantage = 6.0  # and spread over many features
 
     def read(self, y: ArrayLike, weights: np.ndarray) -> tuple[Self, np.ndarray, np.ndarray]:
         values = check_survival(y, len(weights))
@@ -184,29 +185,49 @@ class CoxFamily(Family):
         return Units(np.zeros(1), np.ones(1))
 
     def loss(self, rows: Outcomes, units: Units) -> Cox:
-        events = rows.y[:, EVENT]
-        strata = np.zeros(len(events), int) if rows.strata is None else rows.strata
-        sets = RiskSets.of(events > 0, rows.y[:, TIME], strata)
+        counts = rows.y[:, [EVENT]] * (1 if rows.counts is None else rows.counts[:, None])
+        sets = RiskSets.of(rows.y, rows.strata)
         offset = None if rows.offset is None else rows.offset - rows.shares @ rows.offset
-        counts = events if rows.counts is None else events * rows.counts
-        return Cox.of(counts[:, None], offset, sets, np.empty((0, 0, 0)))
+        return Cox.of(counts, offset, sets, np.empty((0, 0, 0)))
+
+    def can_validate(self, rows: Outcomes) -> bool:
+        """A fold that holds out no event rewards any model that singles out the trained ones."""
+        return bool(
+            rows.y[:, EVENT] @ (np.ones(len(rows.y)) if rows.counts is None else rows.counts) > 1
+        )
 
 
 def check_survival(y: ArrayLike, n_rows: int) -> np.ndarray:
-    """Events and times, from a frame with those columns or scikit-survival's structured array."""
+    """[row, field], from a frame or from scikit-survival's structured array."""
     require_target(y)
     fields = list(getattr(getattr(y, "dtype", None), "names", None) or ())
-    columns = set(getattr(y, "column_names", getattr(y, "columns", fields)))
-    if not (columns >= {"event", "time"} or len(fields) == 2):
+    names = list(getattr(y, "column_names", getattr(y, "columns", fields)))
+    own = [name for name in names if name != "entry"]
+    if not ({"event", "time"} <= set(own) or (fields and len(own) == 2)):
         raise ValueError(
             'y must be a data frame with the columns "event" and "time", or a structured array '
             "with the event first and the time second. In a plain array they could be confused."
         )
-    first, second = ["event", "time"] if columns >= {"event", "time"} else fields
-    events = check_targets(y[first], n_rows, "y's event")  # type: ignore[index, call-overload]
-    times = check_targets(y[second], n_rows, "y's time")  # type: ignore[index, call-overload]
-    if not np.isin(events, [0, 1]).all():
+    if len(own) > 2:
+        others = [name for name in own if name not in ("event", "time")]
+        raise ValueError(f'y may hold only "event", "time" and "entry"; it also has {others}.')
+    values, own = (
+        np.full((n_rows, 3), -1.0),
+        ["event", "time"] if "time" in own and "event" in own else own,
+    )
+    for k, name in enumerate(own + ["entry"] * ("entry" in names)):
+        role = ("event", "time", "entry")[k]
+        values[:, k] = check_targets(y[name], n_rows, f"y's {role}")  # type: ignore[index, call-overload]
+        if k != EVENT and values[:, k].min() < 0:
+            raise ValueError(f"y's {role} must not be negative; got {values[:, k].min():g}.")
+    if not np.isin(values[:, EVENT], [0, 1]).all():
         raise ValueError("y's event must be True or 1 for an event, and False or 0 if censored.")
-    if (times < 0).any():
-        raise ValueError(f"y's time must not be negative; got {times.min():g}.")
-    return np.column_stack([events, times])
+    distinct, places = np.unique(values[:, TIME:], return_inverse=True)
+    is_new = np.diff(distinct, prepend=-np.inf) > SAME_TIME * distinct
+    values[:, TIME:] = distinct[is_new][is_new.cumsum() - 1][places].reshape(n_rows, 2)
+    if (late := values[:, ENTRY] >= values[:, TIME]).any():
+        raise ValueError(
+            f"y's entry must come before its time, but does not in {late.sum()} rows, such as row "
+            f"{late.argmax()}. Such a row is never at risk, so drop it."
+        )
+    return values

@@ -99,6 +99,10 @@ class Family:
         """Numbers from 0, of which each fold should get its share."""
         return None
 
+    def can_validate(self, rows: Outcomes) -> bool:
+        """If not, only the columns that are always included get a weight."""
+        return True
+
     def absorb(self, rows: Outcomes) -> Outcomes:
         """The same likelihood, with its offset moved into y and the weights if it can be."""
         return rows if rows.offset is None else rows._replace(y=rows.y - rows.offset, offset=None)
@@ -113,7 +117,13 @@ class Family:
     def loss(self, rows: Outcomes, units: Units) -> Loss:
         raise NotImplementedError
 
-    def fit(self, rows: Outcomes, centred: bool, attempt: Callable[[Self, Outcomes], A]) -> A:
+    def fit(
+        self,
+        rows: Outcomes,
+        observations: np.ndarray,
+        centred: bool,
+        attempt: Callable[[Self, Outcomes], A],
+    ) -> A:
         """A family that has something of its own to estimate makes several attempts."""
         return attempt(self, rows)
 

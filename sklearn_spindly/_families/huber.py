@@ -39,14 +39,20 @@ class HuberFamily(Family):
         targets = (rows.y - units.origin) / units.scale
         return Huber.of(targets, None, self.epsilon / units.scale.item())
 
-    def fit(self, rows: Outcomes, centred: bool, attempt: Callable[[Self, Outcomes], A]) -> A:
+    def fit(
+        self,
+        rows: Outcomes,
+        observations: np.ndarray,
+        centred: bool,
+        attempt: Callable[[Self, Outcomes], A],
+    ) -> A:
         """Rounds, each of which takes its threshold from the held-out errors of the last.
 
         A target pulls the same from any distance beyond the threshold. So far ones are drawn in,
         which keeps their constant part from drowning the held-out loss. That changes no fit unless
-        the model comes within the threshold of one, and then there is another round.
+        the model comes near one, and then there is another round.
         """
-        y, weights = rows.y[:, 0], rows.weights
+        y, weights = rows.y[:, 0], observations  # a heavy row's error is no more typical
         fitted = np.full(len(y), _median(y, weights) * centred)
         usual, reach = _threshold(y - fitted, weights), np.full(len(y), FAR)
         exact = EXACT * usual
@@ -56,8 +62,9 @@ class HuberFamily(Family):
             targets = y.clip(fitted - distance, fitted + distance)
             family = dataclasses.replace(self, epsilon=epsilon)
             result = attempt(family, rows._replace(y=targets[:, None]))
-            fitted, unseen = result.scores()
-            reached = (y != targets) & ((targets - fitted) * np.sign(y - targets) < epsilon)
+            before, (fitted, unseen), outwards = fitted, result.scores(), np.sign(y - targets)
+            gone = np.maximum((fitted - before) * outwards, (unseen - before) * outwards)
+            reached = gone > distance / 2
             better = max(_threshold(y - unseen, weights), usual / 100, exact)
             if turn and usual / SETTLED < better and not reached.any():
                 break

@@ -1,11 +1,28 @@
 """Concordance and survival curves."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._jit.compiler import Kernel
+from .cox import AT_RISK, MASS, SAME_TIME, TOP, CoxFamily
+from .family import Outcomes
+from .risk_sets import EVENT, TIME, positions
+
+REMOVE, ADD_CENSORED, COMPARE, ADD_EVENT = range(4)  # in this order, at one time
+
+
+def count_until(known: np.ndarray, times: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """How many of the known times have come by each of these, and which of these are missing."""
+    values = np.asarray(times, float)
+    if (values > known[-1] * (1 + SAME_TIME)).any():
+        raise ValueError(
+            f"times must be within [0; {known[-1]:g}], where the follow-up ends; got "
+            f"{np.nanmax(values):g}."
+        )
+    return np.searchsorted(known, values * (1 + SAME_TIME), "right"), np.isnan(values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,63 +33,78 @@ class StepFunction:
     y: np.ndarray
     first: float
 
+    @property
+    def domain(self) -> tuple[float, float]:
+        return 0.0, float(self.x[-1])
+
     def __call__(self, times: ArrayLike) -> np.ndarray:
-        return np.append(self.first, self.y)[np.searchsorted(self.x, times, "right")]
+        counts, missing = count_until(self.x, times)
+        return np.where(missing, np.nan, np.append(self.first, self.y)[counts])[()]
 
 
-def log_baseline_hazard(
-    events: np.ndarray, places: np.ndarray, scores: np.ndarray, weights: np.ndarray, n_times: int
-) -> np.ndarray:
-    """Breslow's cumulative hazard at a score of 0. `places` number the rows' times."""
-    top = scores.max()
-    risks = np.bincount(places, weights * np.exp(scores - top), n_times)[::-1].cumsum()[::-1]
-    hazards = np.bincount(places, weights * events, n_times) / (risks + 1e-300)
-    with np.errstate(divide="ignore"):
-        return np.log(hazards.cumsum()) - top
+class Baseline(NamedTuple):
+    """Breslow's cumulative hazard at a score of 0, after each moment."""
+
+    keys: np.ndarray  # rising: the stratum times the number of times, plus the time's place
+    log_hazards: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Outcomes, scores: np.ndarray, times: np.ndarray) -> "Baseline":
+        """`scores` include the offsets, and `times` are the distinct ones."""
+        family, rows = CoxFamily("cox"), rows._replace(offset=None)
+        loss = family.loss(rows, family.units(rows, True)).evaluated(scores[None], rows.shares)[0]
+        events, nodes = (each[: loss.sets.n_events] for each in loss.sets[:2])
+        strata = 0 if rows.strata is None else rows.strata[events]
+        places = strata * len(times) + np.searchsorted(times, rows.y[events, TIME])
+        keys, firsts = np.unique(places, return_index=True)
+        sums, owners, reach = loss.sums[0][:, nodes[firsts]], keys // len(times), 1
+        logs = np.log(sums[MASS] / sums[AT_RISK]) - sums[TOP]
+        while (same := owners[reach:] == owners[:-reach]).any():  # sums within strata, by doubling
+            logs[reach:] = np.logaddexp(logs[reach:], np.where(same, logs[:-reach], -np.inf))
+            reach *= 2
+        return cls(keys, logs)
+
+    def at(self, strata: np.ndarray, counts: np.ndarray, n_times: int) -> np.ndarray:
+        """[row, time]: the log hazards once `counts` of the distinct times have come."""
+        distinct, places = np.unique(strata, return_inverse=True)
+        starts = distinct[:, None] * n_times
+        first, last = (np.searchsorted(self.keys, each) for each in (starts, starts + counts))
+        return np.where(last > first, self.log_hazards[last - 1], -np.inf)[places]
 
 
 @Kernel
 def _count_pairs(
-    events: np.ndarray,
-    ends: np.ndarray,
-    ranks: np.ndarray,
-    weights: np.ndarray,
-    tree: np.ndarray,
-    out: np.ndarray,
+    actions: np.ndarray, ranks: np.ndarray, weights: np.ndarray, tree: np.ndarray, out: np.ndarray
 ) -> None:
-    """Rows come latest first, in runs that cannot be compared. `tree`: a Fenwick tree of ranks."""
-    outlived = 0.0
-    for run in range(len(ends) - 1):
-        for i in range(ends[run], ends[run + 1] if events[ends[run]] else 0):
+    """`tree` is a Fenwick tree of the ranks of the rows that outlive the present time."""
+    outlived, count = 0.0, 0
+    for i in range(len(actions)):
+        if actions[i] == COMPARE:
             for node in (ranks[i] - 1, ranks[i]):  # the mean of both counts a tie as a half
-                while node > 0:
+                while node > 0 and count:
                     out[0] += weights[i] * tree[node] / 2
                     node -= node & -node
-            out[1] += weights[i] * outlived
-        for i in range(ends[run], ends[run + 1]):
-            node, outlived = ranks[i], outlived + weights[i]
+            out[1] += weights[i] * outlived * (count > 0)
+        else:
+            node, sign = ranks[i], -1 if actions[i] == REMOVE else 1
+            outlived, count = outlived + sign * weights[i], count + sign
             while node < len(tree):
-                tree[node] += weights[i]
+                tree[node] += sign * weights[i]
                 node += node & -node
 
 
 def concordance(
-    events: np.ndarray,
-    times: np.ndarray,
-    risks: np.ndarray,
-    weights: np.ndarray,
-    strata: np.ndarray,
+    y: np.ndarray, risks: np.ndarray, weights: np.ndarray, strata: np.ndarray | None
 ) -> float:
-    """Harrell's, over the pairs within a stratum. A row censored at an event's time outlives it."""
-    counts = np.zeros(2)
-    for stratum in np.unique(strata):
-        rows = np.flatnonzero(strata == stratum)
-        rows = rows[np.lexsort([events[rows], -times[rows]])]
-        ends = np.flatnonzero(
-            np.r_[True, (np.diff(times[rows]) != 0) | np.diff(events[rows]), True]
-        )
-        ranks = np.unique(risks[rows], return_inverse=True)[1] + 1
-        _count_pairs(events[rows], ends, ranks, weights[rows], np.zeros(len(rows) + 1), counts)
-    if not counts[1]:
+    """Harrell's: each event against the rows of its stratum that are at risk and outlive it."""
+    (times, entries, _), events, every = positions(y, strata), y[:, EVENT] > 0, np.arange(len(y))
+    rows = np.r_[every, every, every[events]]
+    adding = np.where(events, ADD_EVENT, ADD_CENSORED)
+    actions = np.r_[adding, np.full(len(y), REMOVE), np.full(events.sum(), COMPARE)]
+    order = np.lexsort([actions, np.r_[times, entries, times[events]]])
+    ranks, rows = np.unique(risks, return_inverse=True)[1] + 1, rows[order]
+    counts, tree = np.zeros(2), np.zeros(len(y) + 1)
+    _count_pairs(actions[order], ranks[rows], weights[rows], tree, counts)
+    if not counts[1] > 0:
         raise ValueError("y has no event that another row outlives, so concordance is undefined.")
     return float(counts[0] / counts[1])

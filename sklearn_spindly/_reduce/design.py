@@ -9,6 +9,7 @@ import numpy as np
 
 from .._data.columns import widen
 from .._data.dataset import Dataset
+from .._data.outsized import has_far_cells
 from .._data.scaling import Scaling
 from .._data.splits import Folds, Splits
 from .._data.storage import standardised_rows
@@ -57,7 +58,9 @@ class Design:
         scaling: Scaling | None = None,
     ) -> None:
         self.data, self.settings, self._matrices = data, settings, dict[bool, Stored]()
-        self.folds = Folds(splits or Splits.of([], len(shares)), shares)
+        # An observation that outweighed all the others ten to one would be the only test.
+        splits, heavy = splits or Splits.of([], len(shares)), shares > 0.9 * data.observations
+        self.folds = Folds(splits.always_training_on(heavy), shares)
         self.scaling = scaling or Scaling(
             data.X.statistics(shares),
             data.columns.take(data.used),
@@ -97,11 +100,21 @@ class Design:
         (n_outputs, n), scaling, y = loss.targets.shape, self.scaling, loss.targets
         n_events = min(np.sum(y != end, axis=1).min() for end in (0, y.max())) if may_expand else n
         n_non_zeros = int(scaling.counts.sum()) + n * (not len(scaling.counts))
-        shape = plan.Shape(n, max(len(scaling.variances), 1), n_non_zeros, n_outputs, int(n_events))
+        far = may_expand and self._has_far_cells
+        shape = plan.Shape(n, len(scaling.variances), n_non_zeros, n_outputs, int(n_events), far)
         chosen = plan.plan(shape, family, self.data.X.in_memory, may_expand)
         if chosen.below_rank < math.inf and self._effective_rank >= chosen.below_rank:
             return chosen._replace(rotation="none")
         return chosen
+
+    @cached_property
+    def _has_far_cells(self) -> bool:
+        return has_far_cells(self.data.X)
+
+    @property
+    def may_hide(self) -> bool:
+        """Whether a column's scale may be far from that of the part which matters."""
+        return self.scaling.n_free > self.scaling.fit_intercept or self._has_far_cells
 
     @cached_property
     def _effective_rank(self) -> float:

@@ -23,6 +23,7 @@ class Shape(NamedTuple):
     n_non_zeros: int
     n_outputs: int
     n_events: int
+    has_far_cells: bool  # whose curvature is nothing like the same at any two models
 
 
 class Plan(NamedTuple):
@@ -35,7 +36,7 @@ class Plan(NamedTuple):
 
 def plan(shape: Shape, family: Family, in_memory: bool, may_expand: bool) -> Plan:
     """`may_expand` allows a quadratic to stand for a loss that is not one."""
-    n, d, n_non_zeros, n_outputs, n_events = shape
+    n, d, n_non_zeros, n_outputs, n_events, has_far_cells = shape
     is_sparse = n_non_zeros < SPARSE_BELOW * n * d
     product = 8 * n_non_zeros if is_sparse else n * d
     if family.is_quadratic:
@@ -44,7 +45,7 @@ def plan(shape: Shape, family: Family, in_memory: bool, may_expand: bool) -> Pla
         size = n_outputs * d
         tall = n >= ROWS_PER_WEIGHT * size and n_events >= EVENTS_PER_WEIGHT * d
         pays = n * size >= FEWEST_EXPANDED and 3 * n * size * d < GRAM_PASSES * product
-        reduces = may_expand and family.is_sum_over_rows and tall and pays
+        reduces = may_expand and family.is_sum_over_rows and tall and pays and not has_far_cells
     if reduces:
         n = d = d if family.is_quadratic else n_outputs * d
         product = d * d

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._data.dataset import Dataset
 from .._data.folds import make_splits
-from .._data.outsized import outsized_rows, outsized_targets
+from .._data.outsized import far_in_some_column, outsized_rows, outsized_targets
 from .._data.splits import Splits
 from .._families import Family, Outcomes
 from .._progress import run_in_turn
@@ -44,6 +44,8 @@ def fit_models(
 ) -> list[Model]:
     """Targets that weigh the rows alike share their design, and under least squares their sums."""
     absorbed, models = list(map(data.family.absorb, targets)), dict[int, Model]()
+    if not data.family.can_validate(data.rows):
+        options = options._replace(max_features=0)
     masks, alike = ordinary_rows(data, absorbed, options.makes_a_list), dict[int, list[int]]()
     for k, (rows, mask) in enumerate(zip(absorbed, masks, strict=True)):
         alike.setdefault(hash((rows.weights * mask).tobytes()), []).append(k)
@@ -60,7 +62,10 @@ def fit_models(
                 options.makes_a_list and data.X.in_memory
             )
             attempt = partial(_attempt, finish, design, mask, may_expand)
-            found = [data.family.fit(rows, settings.fit_intercept, attempt) for rows in every]
+            found = [
+                data.family.fit(rows, data.observations, settings.fit_intercept, attempt)
+                for rows in every
+            ]
         models.update(zip(places, found, strict=True))
     return [models[k] for k in range(len(targets))]
 
@@ -71,12 +76,19 @@ def default_model(data: Dataset, settings: Settings) -> Model:
 
 
 def ordinary_rows(data: Dataset, targets: Sequence[Outcomes], lists: bool) -> list[np.ndarray]:
-    """For each target, the rows that may choose the model. No one value of y may decide a list."""
+    """For each target, the rows that may choose the model.
+
+    A wild target may not decide a list. Otherwise it stays, so that the search knows not to follow
+    it, unless a cell of X may explain it.
+    """
     if data.columns.free[data.used].all():
         return [np.ones(data.X.shape[0], bool)] * len(targets)
     far = outsized_rows(data.X, mass := data.observations)
-    checks_y = lists and data.family.is_quadratic
-    return [~(far | outsized_targets(rows.y, mass)) if checks_y else ~far for rows in targets]
+    if data.family.kind != "numbers" or data.family.positive_only:
+        return [~far] * len(targets)
+    lists &= data.family.is_quadratic
+    wild = [outsized_targets(rows.y, mass) & ~far for rows in targets]
+    return [~(far | (each if lists else far_in_some_column(data.X, mass, each))) for each in wild]
 
 
 def _attempt(

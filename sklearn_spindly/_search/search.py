@@ -39,15 +39,18 @@ class Choice(NamedTuple):
 
 
 def search(target: Target, options: Options, run: Run) -> Choice:
-    evidence, untrained = Evidence.of(target), None
+    evidence, untrained, is_rough = Evidence.of(target), None, _depends_on_the_fit(target)
     while True:
         traces = _traces(target, evidence, options, run)
-        choice = _choose(target, _remeasured(target, evidence, traces), traces, options)
         untrained = traces[0].losses[0] if traces[0].are_true[0] else untrained
-        nats_per_loss = evidence.nats_per_loss(traces[choice.chosen].pooled.min())
-        if (table := target.table.refined(choice.weights[-1], nats_per_loss)) is None:
+        best = min(traces, key=lambda each: each.cost(evidence))
+        loss, table = best.pooled[best.best], target.table
+        if is_rough and table.holds_at(best.weights[-1:])[0]:
+            evidence, is_rough = max(evidence, _remeasured(target, best)), False
+        choice = _choose(target, evidence, traces, options)
+        if (better := table.refined(choice.weights[-1], evidence.nats_per_loss(loss))) is None:
             return choice._replace(untrained=untrained)
-        target = target._replace(table=table)
+        target = target._replace(table=better)
 
 
 def _traces(target: Target, evidence: Evidence, options: Options, run: Run) -> list[Trace]:
@@ -64,16 +67,23 @@ def _traces(target: Target, evidence: Evidence, options: Options, run: Run) -> l
     return traces
 
 
-def _remeasured(target: Target, evidence: Evidence, traces: list[Trace]) -> Evidence:
-    """Weights that are precisions show it only in the residuals of a trained model."""
+def _depends_on_the_fit(target: Target) -> bool:
+    """Precisions, and the dispersion of counts, show only in the residuals of a trained model."""
+    folds, family = target.design.folds, target.family
+    is_even = not np.ptp(folds.shares) and target.design.data.observations.min() == 1
+    return folds.n_folds > 0 and not (
+        is_even and (family.is_quadratic or not family.has_dispersion)
+    )
+
+
+def _remeasured(target: Target, best: Trace) -> Evidence:
     design, (origin, scale, _) = target.design, target.units
-    is_even = not np.ptp(design.folds.shares) and design.data.observations.min() == 1
-    if is_even or not (target.table.is_exact and design.folds.n_folds):
-        return evidence
-    best, paths = min(traces, key=lambda each: each.cost(evidence)), design.folds.unseen_by()
-    coefs, intercepts = design.in_user_units(best.weights, target.units)
+    (coefs, intercepts), paths = (
+        design.in_user_units(best.weights, target.units),
+        design.folds.unseen_by(),
+    )
     scores = design.data.X.scores(coefs, paths[:, None])[:, 0] + intercepts[paths]
-    return max(evidence, Evidence.of(target, ((scores - origin) / scale).T))
+    return Evidence.of(target, ((scores - origin) / scale).T)
 
 
 def _choose(target: Target, evidence: Evidence, traces: list[Trace], options: Options) -> Choice:
@@ -87,16 +97,17 @@ def _choose(target: Target, evidence: Evidence, traces: list[Trace], options: Op
     # Ties within rounding go to the smaller start, so that rounding cannot decide.
     chosen = int(np.argmax(costs <= costs.min() + 1e-3))
     weights, shares = traces[chosen].weights.copy(), np.exp((costs.min() - costs) / TEMPERATURE)
-    if target.table.folds.n_folds:
+    if target.table.folds.n_folds and not traces[chosen].has_leapt:  # which has no neighbours
         kept = np.flatnonzero(shares > LEAST_SHARE)
-        weights[-1] = np.average([_over_times(evidence, traces[i]) for i in kept], 0, shares[kept])
+        means = [_over_times(evidence, target.table.folds.fold_shares, traces[i]) for i in kept]
+        weights[-1] = np.average(means, 0, shares[kept])
     return Choice(target, evidence, traces, chosen, weights, None)
 
 
-def _over_times(evidence: Evidence, trace: Trace) -> np.ndarray:
+def _over_times(evidence: Evidence, fold_shares: np.ndarray, trace: Trace) -> np.ndarray:
     """The mean over the steps that cross-validation can hardly tell from the best."""
-    pooled = trace.pooled[: len(trace.path)]
+    pooled, plain = trace.pooled[: len(trace.path)], trace.losses[: len(trace.path)] @ fold_shares
     nats = np.array(list(map(evidence.nats, pooled)))
-    excess = (pooled / (pooled[trace.best] + 1e-30) - 1) / NEAR
+    excess = np.maximum(*(each / (each[trace.best] + 1e-30) - 1 for each in (pooled, plain))) / NEAR
     shares = np.exp(-np.maximum(excess, (nats - nats[trace.best]) / NEAR_NATS).clip(0, 700))
     return np.tensordot(shares / shares.sum(), trace.path, 1)

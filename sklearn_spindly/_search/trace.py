@@ -1,22 +1,29 @@
 """Cross-validation along the path from one start."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from .._data.splits import Folds
 from .._reduce.design import Target
+from .._reduce.tables import LINEAR_FROM
 from .._solver.flow import Flow
 from .clock import Clock, made_progress
 from .evidence import Evidence
 from .tuning import (
     IMPROVED,
+    INTERPOLATING,
+    LONGEST,
+    MOST_LEAPS,
+    MUCH_WORSE,
     PATIENCE,
     PRICE,
     SEARCH_NEWTON,
     SPENT,
     SWAY,
+    TALL,
     TOLERANCE,
 )
 
@@ -44,8 +51,41 @@ class Trace(NamedTuple):
     path: np.ndarray  # [step, output, column], on all rows, while the weights are of use
     weights: np.ndarray  # [path, output, column], at the best step
 
+    @property
+    def has_leapt(self) -> bool:
+        return bool(self.best > 1 and self.times[self.best] > LONGEST * self.times[self.best - 1])
+
     def cost(self, evidence: Evidence) -> float:
         return evidence.nats(self.pooled[self.best]) + self.occam
+
+
+def _typical(training: np.ndarray, held_out: np.ndarray) -> float:
+    """The folds' median ratio of the two."""
+    ratios = sorted(((training + 1e-300) / (held_out + 1e-200)).tolist())
+    return ratios[len(ratios) // 2] if ratios else 1.0
+
+
+def _steps(clock: Clock, leaps: bool) -> Iterator[float]:
+    """Advance the flow, and yield each step's length.
+
+    With `leaps` it ends on the unpenalised fit, by a step that is as good as endless. That finds an
+    effect behind a long stretch of flat loss, and is kept only if it has.
+    """
+    flow, time, nats = clock.flow, 0.0, np.vectorize(clock.evidence.nats)
+    start = flow.losses.sum()
+    for h in clock:
+        flow.advance(h, TOLERANCE)
+        time += h
+        yield h
+    if leaps and flow.losses.sum() > clock.family.converged_at * start:
+        first = last = nats(flow.losses)
+        for leap in range(MOST_LEAPS):
+            flow.advance(LONGEST * time, TOLERANCE**3 if leap else TOLERANCE)
+            before, last = last, nats(flow.losses)
+            if np.max(before - last) < 1e-3:
+                break
+        if np.max(first - last) > 1:
+            yield LONGEST * time
 
 
 def trace(target: Target, evidence: Evidence, init_scale: float, to_the_end: bool) -> Trace:
@@ -62,9 +102,11 @@ def trace(target: Target, evidence: Evidence, init_scale: float, to_the_end: boo
     pool = Pool(folds, losses[0])
     times, pooled, sizes, path = [0.0], [pool(losses[0])], [1.0], [flow.weights[-1].copy()]
     best, stale, marked, least = 0, 0, pooled[0], nats(pooled[0])
+    fresh = _typical(flow.losses[:-1], losses[0])
     start = training = float(folds.fold_shares @ flow.losses[:-1])
-    for h in clock:
-        flow.advance(h, TOLERANCE)
+    is_tall = len(folds.shares) > TALL * flow.weights[0].size
+    leaps = to_the_end and init_scale >= LINEAR_FROM and is_tall and target.design.may_hide
+    for h in _steps(clock, leaps):
         before, training = training, float(folds.fold_shares @ flow.losses[:-1])
         times.append(times[-1] + h)
         losses.append(table.held_out(posed, flow))
@@ -78,11 +120,11 @@ def trace(target: Target, evidence: Evidence, init_scale: float, to_the_end: boo
         if pooled[-1] < IMPROVED * marked or nats(pooled[-1]) < nats(marked) - PRICE:
             marked, stale = pooled[-1], 0
         elif made_progress(start, before, training) or cost > least + 1:
-            stale += 1
+            stale += 1 + (pooled[-1] > MUCH_WORSE * min(pooled))
         # Collinear data makes long paths, on which the error has bumps before its minimum.
         clock.hurry = stale >= max(PATIENCE, len(times) // 4)
-        room = training * pooled[0] / (pooled[-1] * start + 1e-300)
-        if clock.hurry and (room < SPENT or not to_the_end):
+        room = _typical(flow.losses[:-1], losses[-1]) / min(fresh, 1)
+        if room < INTERPOLATING or (clock.hurry and (room < SPENT or not to_the_end)):
             break
     del flow, clock
     in_use = best + int(np.logical_and.accumulate(np.array(sizes[best:]) <= 2 * sizes[best]).sum())

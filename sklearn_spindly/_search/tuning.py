@@ -9,6 +9,8 @@ SPARE = 1e-3  # a share of the loss that is not worth going on for
 SOON = 1e4  # times the time elapsed; a weight that would enter later is not waited for
 IDLE_STEPS = 5  # flat strides, with no weight about to enter, that end a path
 LONGEST = 1e12  # of a path, over its first step
+MOST_LEAPS = 15  # towards the unpenalised fit, at the end of the largest start,
+TALL = 10  # if there are this many rows a weight
 
 # The search
 STARTS = 1e-18, 1e-2, 1e6  # like subset selection, the elastic net and ridge
@@ -17,8 +19,10 @@ SEARCH_NEWTON = 3  # a search can let a hard step lag behind the true flow
 CLEARLY = 0.95  # of the others' loss, for the smallest start to have its square tried
 SWAY = 0.2  # of the best loss so far: the most that one fold can add to the pooled loss
 IMPROVED = 0.997  # of the held-out loss
-PATIENCE = 3  # steps that lower the training loss but not the held-out loss
+PATIENCE = 3  # steps that lower the training loss but not the held-out loss,
+MUCH_WORSE = 1.15  # where one this far above the best counts twice
 SPENT = 0.1  # training over held-out loss, once about 70% of the degrees of freedom are used
+INTERPOLATING = 0.005  # the same, when nothing is left to fit
 NEAR = 0.04  # a time whose held-out loss is this much above the best counts 1/e as much,
 NEAR_NATS = 20.0  # or less if its held-out log-likelihood is this much below;
 TEMPERATURE = 5.0  # and the same for a start

@@ -28,20 +28,19 @@ def lazy_for_dask(method: F) -> F:
         if not is_lazy(X := X if type(X) is np.ndarray else unwrapped(X)):
             return method(self, X, *args, **kwargs)
         offset = inspect.signature(method).bind(self, X, *args, **kwargs).arguments.get("offset")
-        if offset is not None and not np.isscalar(offset):
-            offset = _in_step(X, offset)
+        offset = _in_step(X, offset)
         return _predict(self, method.__name__, X, offset)
 
     return cast(F, wrapper)
 
 
-def _in_step(X: Collection, offset: ArrayLike) -> ArrayLike | None:
+def _in_step(X: Collection, offset: ArrayLike | None) -> ArrayLike | None:
     import dask
 
     if (partners := Partners(X, {"offset": offset})).shuffled:
         raise ValueError(
-            "Dask may put the rows of X in another order than those of offset, since it shuffles "
-            "them. Use offset_column, or persist the whole table first."
+            "Dask shuffles the rows of X anew each time, so predictions could not be matched with "
+            "them. Persist the whole table first, or predict within its map_partitions."
         )
     return partners.loaded(dask.compute(partners.beside)[0])["offset"]
 

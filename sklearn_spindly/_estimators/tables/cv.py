@@ -63,7 +63,7 @@ standardize : bool, default=True
 cv : int, splitter, iterable or None, default=None
     As in scikit-learn. None is 5 shuffled folds, stratified for classes, or fewer if there are
     too few rows; for a short list a small table is split up to four times. Unless you pass a
-    splitter, copies of a row stay in one fold, and a table's counts are dealt out among them.
+    splitter, copies of a row stay in one fold.
 random_state : int, RandomState or None, default=0
     Seeds the default folds.
 n_jobs : int or None, default=None
@@ -196,7 +196,7 @@ class FlowCV(LinearEstimator):
 
     def _dataset(self, X: ArrayLike, given: Given) -> Dataset:
         self._check_params()
-        options = ColumnOptions._make(getattr(self, name) for name in ColumnOptions._fields)
+        options = ColumnOptions._make(getattr(self, name, None) for name in ColumnOptions._fields)
         family, n_threads = self._family(), self._settings().n_threads
         return build_dataset(X, given, family, options, self.verbose, n_threads)
 

@@ -136,8 +136,9 @@ class SpindlySelector(SelectorMixin, MetaEstimatorMixin, Estimator):
         self.selected_features_ = columns.named(selected)
         self.support_ = np.isin(columns.features, selected) | columns.free
         coef = widen(found.coef, data.used, len(columns.free))
+        self.support_[columns.aside] = True
         if columns.offset is not None:
-            self.support_[columns.offset], coef[:, columns.offset] = True, 1
+            coef[:, columns.offset] = 1
         self.coef_ = coef[0] if len(coef) == 1 else coef
         self.results_ = {
             "feature": columns.named(found.features),
