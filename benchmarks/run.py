@@ -19,6 +19,7 @@ import real_glms  # noqa: E402
 import real_tables  # noqa: E402
 import recovery  # noqa: E402
 import selection  # noqa: E402
+import selection_crossed  # noqa: E402
 import speed  # noqa: E402
 import streams  # noqa: E402
 
@@ -47,6 +48,8 @@ SECTIONS = {
     "shared": outcomes.shared_features,
     "selector": selection.planted,
     "selector-real": selection.real,
+    "selector-crossed": selection_crossed.crossed,
+    "selector-subsamples": selection_crossed.subsamples,
     "chunks-tall": chunks.tall,
     "chunks-wide": chunks.wide,
     "evaluator": speed.evaluator,

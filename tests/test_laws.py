@@ -119,6 +119,8 @@ class Study:
         self.weights = rng.uniform(0.3, 3, n) if "weights" in case.options else None
         scores = self.X[:, :6] @ [0.6, 0.2, -0.4, 0.3, 0, 0.7]
         self.y = outcome(case.loss, scores + (0 if self.offset is None else self.offset), rng)
+        if case.loss == "three classes" and self.offset is not None:
+            self.offset = np.outer(self.offset, [-1, 0, 1])
         self.params = {k: v for name in case.options for k, v in OPTIONS[name].items()}
         monkeypatch.setattr(shards, "COLLECTED", 0)
 
@@ -141,7 +143,7 @@ class Study:
             return estimator(self.case.loss, **self.params | params).fit(**data)
 
     def scores(self, model):
-        known = 0 if self.offset is None else self.offset[:, None]
+        known = 0 if self.offset is None else self.offset.reshape(len(self.X), -1)
         return self.X @ np.atleast_2d(model.coef_).T + model.intercept_ + known
 
     def slopes(self, model):
@@ -212,6 +214,9 @@ def test_with_every_column_included_the_fit_is_that_of_statsmodels(case, seed, m
         sm.add_constant(X),
     )
     found = np.c_[model.intercept_, np.atleast_2d(model.coef_)]
+    if case.loss == "three classes" and offset is not None:  # which statsmodels cannot take
+        study.weights = counts
+        return assert_allclose(study.z_scores(model), 0, atol=1e-4)
     if case.loss == "cox":
         found, expected = found[:, 1:], PHReg(y.time, X, y.event, offset=offset).fit().params
     elif case.loss == "three classes":
@@ -421,6 +426,46 @@ def test_no_feature_at_all(loss, params):
         model = estimator(loss, **params).fit(sparse.csr_array((50, 1)), y)
         assert not len(model.selected_features_)
         assert np.isfinite(model.predict(np.zeros((1, 1)))).all()
+
+
+@pytest.mark.parametrize("oversampled", [1, 5])
+def test_a_large_survey_with_a_rare_answer_is_no_table_of_counts(oversampled):
+    rng, n_lists = np.random.default_rng(0), 0
+    for _ in range(20):
+        X, y = rng.random((2000, 6)) < np.linspace(0.05, 0.5, 6), rng.random(2000) < 0.18
+        weights = np.ceil(rng.lognormal(7, 0.7, 2000) / np.where(y, oversampled, 1))
+        n_lists += SpindlyClassifierCV(selection="sparse").fit(X, y, weights).coef_.any()
+    assert n_lists <= 4
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rare_flag_with_a_huge_rate_on_tall_counts(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(70_000, D))
+    X[:, 1] = rng.random(70_000) < 0.002
+    model = estimator("poisson").fit(X, rng.poisson(np.exp(0.3 * X[:, 0] + 8 * X[:, 1] - 3)))
+    assert_allclose([model.intercept_, *model.coef_[:2]], [-3, 0.3, 8], atol=0.08)
+
+
+@pytest.mark.parametrize("loss", ["cox", "two classes", "poisson"])
+def test_one_clear_effect_is_hardly_shrunk(loss):
+    rng, ratios = np.random.default_rng(0), []
+    for _ in range(10):
+        X = rng.normal(size=(200, 1))
+        y = outcome(loss, X[:, 0], rng)
+        ratios.append(
+            estimator(loss).fit(X, y).coef_ / estimator(loss, always_include=0).fit(X, y).coef_
+        )
+    assert np.mean(ratios) > 0.85
+
+
+def test_huber_on_mostly_zeros_does_not_follow_the_size_of_the_errors():
+    rng = np.random.default_rng(0)
+    X, wrong = rng.normal(size=(2000, 3)), np.arange(2000) % 50 == 0
+    y = rng.poisson(np.exp(X[:, 0] - 1.5))
+    small, large = (estimator("huber").fit(X, np.where(wrong, size, y)) for size in (99, 1e12))
+    assert_allclose(small.coef_, large.coef_, atol=1e-3)
+    assert small.coef_[0] > 0.1
 
 
 def test_precisions_find_what_the_precise_rows_show():

@@ -146,12 +146,15 @@ def _offset(
     X: Source, column: int | None, given: ArrayLike | None, family: Family, n_outputs: int
 ) -> np.ndarray | None:
     offset = check_offset(given, X.shape[0], n_outputs)
+    if family.kind == "classes" and n_outputs > 1:
+        is_shared = offset is not None and offset.strides[1] == 0 and np.ptp(offset) > 0
+        if column is not None or is_shared:
+            raise ValueError(
+                "With three classes or more, offset_column or a single offset would add the same "
+                "to every score, and so change nothing. Pass an offset with a column for each."
+            )
     if column is None:
         return offset
-    if family.kind == "classes" and n_outputs > 1:
-        raise ValueError(
-            "offset_column needs two classes. With more, pass an offset with a column for each."
-        )
     values = dense(X.loaded(np.array([column])).matrix).repeat(n_outputs, axis=1)
     return values if offset is None else offset + values
 

@@ -20,6 +20,7 @@ N_PAIRS = 256  # of rows, to estimate how often values agree
 SURE = 3.0  # standard deviations by which twins must be too few for rows to be single observations,
 TINY = 64  # unless the table has no more rows than this
 CHANCE = 0.003  # a p-value, for the same with twins
+SURVEY_FROM = 500  # rows, from which weights that depend on y more likely come from oversampling
 UNITS_FROM = 1000  # a factor this large in all counts is a change of units
 
 
@@ -42,7 +43,7 @@ def find_repeats(X: Source, rows: Outcomes) -> tuple[Repeats, np.ndarray | None]
         if n <= TINY:
             summed = expected > max(twins, n / 12)
         else:
-            summed = expected - twins > SURE * math.sqrt(expected * (1 - agree))
+            summed = expected - twins > max(SURE * math.sqrt(expected * (1 - agree)), twins)
         if summed or (counts is not None and twins and _are_batches(cells, outcomes, counts)):
             return Repeats(_firsts(cells) if counts is None else own), counts
 
@@ -71,7 +72,7 @@ def _are_batches(cells: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -
     # The F test of whether, within the cells, the weights' logarithms depend on the outcome.
     total, within = (_scatter(np.log(weights), groups) for groups in (cell, twin))
     n_terms, n_spare = len(firsts) - len(sizes), len(weights) - len(firsts)
-    if not n_terms or within < 1e-9:  # weights that are a function of X and y are a design's
+    if not n_terms or within < 1e-9 or len(weights) > SURVEY_FROM:  # then they are a design's
         return False
     return bool(special.fdtrc(n_terms, n_spare, (total / within - 1) * n_spare / n_terms) < CHANCE)
 

@@ -52,8 +52,13 @@ class HuberFamily(Family):
         which keeps their constant part from drowning the held-out loss. That changes no fit unless
         the model comes near one, and then there is another round.
         """
-        y, weights = rows.y[:, 0], observations  # a heavy row's error is no more typical
-        fitted = np.full(len(y), _median(y, weights) * centred)
+        # A heavy row's error is no more typical than another's, and nor is that of a tied majority.
+        y, middle = rows.y[:, 0], _median(rows.y[:, 0], observations)
+        is_tied = 0.5 < np.average(y == middle, weights=observations) < 1
+        weights, fitted = (
+            observations * ~(is_tied & (y == middle)),
+            np.full(len(y), middle * centred),
+        )
         usual, reach = _threshold(y - fitted, weights), np.full(len(y), FAR)
         exact = EXACT * usual
         for turn in range(MOST_ROUNDS):
@@ -79,4 +84,6 @@ def _median(values: np.ndarray, weights: np.ndarray) -> float:
 
 def _threshold(errors: np.ndarray, weights: np.ndarray) -> float:
     sizes = np.abs(errors)
-    return EFFICIENT * float(_median(sizes, weights) or np.average(sizes, weights=weights) or 1.0)
+    return EFFICIENT * (
+        _median(sizes, weights) or _median(sizes, weights * (sizes > 0) + 1e-200) or 1.0
+    )

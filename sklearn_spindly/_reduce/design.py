@@ -114,7 +114,8 @@ class Design:
     @property
     def may_hide(self) -> bool:
         """Whether a column's scale may be far from that of the part which matters."""
-        return self.scaling.n_free > self.scaling.fit_intercept or self._has_far_cells
+        scaling = self.scaling
+        return scaling.n_free > scaling.fit_intercept or bool(scaling.shared) or self._has_far_cells
 
     @cached_property
     def _effective_rank(self) -> float:

@@ -109,5 +109,6 @@ def _over_times(evidence: Evidence, fold_shares: np.ndarray, trace: Trace) -> np
     pooled, plain = trace.pooled[: len(trace.path)], trace.losses[: len(trace.path)] @ fold_shares
     nats = np.array(list(map(evidence.nats, pooled)))
     excess = np.maximum(*(each / (each[trace.best] + 1e-30) - 1 for each in (pooled, plain))) / NEAR
-    shares = np.exp(-np.maximum(excess, (nats - nats[trace.best]) / NEAR_NATS).clip(0, 700))
+    near = min(NEAR_NATS, trace.path[0].size)  # few weights leave little for shrinking to gain
+    shares = np.exp(-np.maximum(excess, (nats - nats[trace.best]) / near).clip(0, 700))
     return np.tensordot(shares / shares.sum(), trace.path, 1)

@@ -1,6 +1,10 @@
-"""Copies of X with its rows shuffled show how much evidence chance would give."""
+"""Copies of X that cannot be related to y show how much evidence chance would give.
 
-import math
+Shuffled rows are exact where rows are alike, however skewed. Flipped signs keep each row's own
+variance, so they hold under weights, exposures and unequal noise. The worse of the two counts.
+"""
+
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -8,14 +12,14 @@ import numpy as np
 from scipy import linalg
 
 from .._solver.matrices import Run
-from .features import Features, Test, cholesky
+from .features import Features, cholesky
 from .ranking import Ranking
 from .tuning import BATCH, CAUTION, HEAVIER, OUT_OF_REACH
 
 
 class Chance(NamedTuple):
     counts: np.ndarray  # [step]: the false discoveries expected up to there
-    p_value: float  # exact, of there being nothing to find
+    p_value: float  # of there being nothing to find
 
     def lowest_rates(self, mix_ups: np.ndarray) -> np.ndarray:
         """[step]: the lowest rate at which a list reaches it."""
@@ -23,13 +27,34 @@ class Chance(NamedTuple):
         return np.minimum.accumulate(rates[::-1])[::-1].clip(self.p_value, 1)
 
 
-def shuffles(n_rows: int, n_copies: int, seed: int) -> np.ndarray:
-    """[copy, row]"""
-    orders = np.tile(np.arange(n_rows, dtype=np.int32), (n_copies, 1))
-    return np.random.default_rng(seed).permuted(orders, axis=1)
+class Decoys(NamedTuple):
+    """What each copy does to the rows, as arrays [copy, row]."""
+
+    orders: np.ndarray
+    factors: np.ndarray
+    caution: float = 1.0  # on their count
+
+    def apply(self, vectors: np.ndarray) -> np.ndarray:
+        """[vector, copy, row]"""
+        moved = vectors.take(self.orders, axis=1) if self.orders.size else vectors[:, None]
+        return moved * self.factors
 
 
-def count(ranking: Ranking, orders: np.ndarray, highest: float, run: Run) -> Chance:
+def draw(features: Features, n_copies: int, seed: int) -> list[Decoys]:
+    rng, units, counts = np.random.default_rng(seed), features.units, features.counts
+    n, strata = len(units), features.target.design.data.rows.strata
+    # Centring has taken one row's worth from each stratum.
+    sizes = np.full(n, np.inf) if strata is None else np.bincount(strata, counts)[strata]
+    gains = np.float32(1 / np.sqrt(1 - 1 / sizes.clip(2)))
+    orders = rng.permuted(np.tile(np.arange(n, dtype=np.int32), (n_copies, 1)), axis=1)
+    flips = rng.standard_normal((n_copies // 2, n), np.float32)[:, units]
+    flips = np.where(counts > 1, flips / np.sqrt(np.float32(counts)), np.sign(flips))
+    shuffled = Decoys(orders, np.broadcast_to(gains, orders.shape), CAUTION)
+    flipped = Decoys(orders[: len(flips), :0], gains * flips)
+    return [shuffled, flipped] if counts.max() == 1 and (units == np.arange(n)).all() else [flipped]
+
+
+def count(ranking: Ranking, kinds: list[Decoys], highest: float, run: Run) -> Chance:
     """Follow the ranking until the false discovery rate passes `highest`.
 
     A decoy counts once it would have been preferred at any step so far. Each copy of X holds at
@@ -37,33 +62,47 @@ def count(ranking: Ranking, orders: np.ndarray, highest: float, run: Run) -> Cha
     """
     features = ranking.pool.features
     counts: list[float] = []
-    widths, n_rows = features.widths, len(features.roots) - 1
-    preferred = np.zeros((len(widths), len(orders)), bool)
+    widths, ends = features.widths, np.cumsum([0, *(len(kind.orders) for kind in kinds)])
+    preferred, spans = np.zeros((len(widths), ends[-1]), bool), list(map(slice, ends, ends[1:]))
     used, used_tails, strongest, by_chance = None, 0.0, np.inf, 1.0
     for evidence, residuals in zip(ranking.evidence, ranking.residuals, strict=True):
         # Residuals that sit on fewer rows give a decoy more luck.
         tails = np.sum(residuals**4) / np.sum(residuals**2) ** 2
         in_reach = evidence < strongest + OUT_OF_REACH or tails > HEAVIER * used_tails
         if residuals is not used and in_reach:
-            size = len(orders) * len(residuals) * (n_rows + len(widths))
-            batches = np.array_split(orders, min(math.ceil(size / BATCH), len(orders)))
-            shares = np.hstack(run(partial(_shares, features, residuals, each) for each in batches))
-            used, used_tails, test = residuals, tails, Test.of(residuals, n_rows)
+            shares = np.hstack(run(_batches(features, residuals, kinds)))
+            used, used_tails, test = residuals, tails, features.test(residuals, 1)
             strongest = test.evidence(shares.max(axis=1).astype(float), widths).max()
             if not counts:
                 as_strong = shares >= test.share(_strongest_alone(ranking), widths)[:, None] - 1e-6
-                by_chance = (1 + as_strong.any(axis=0).sum()) / (1 + len(orders))
+                by_chance = max(
+                    np.append(as_strong[:, span].any(axis=0), 1).mean() for span in spans
+                )
         if evidence <= strongest:
             preferred |= shares >= test.share(evidence, widths)[:, None].astype(np.float32)
-        counts.append(CAUTION * int(np.count_nonzero(preferred)) / len(orders))
+        # Correlated decoys come in crowds, but no list has more false rows than rows.
+        false = np.count_nonzero(preferred, axis=0).clip(max=len(counts) + 1)
+        counts.append(
+            max(k.caution * false[span].mean() for k, span in zip(kinds, spans, strict=True))
+        )
         if max(counts[-1] / len(counts), by_chance) > highest:
             break
     return Chance(np.array(counts), by_chance)
 
 
-def _shares(features: Features, residuals: np.ndarray, orders: np.ndarray) -> np.ndarray:
+def _batches(
+    features: Features, residuals: np.ndarray, kinds: list[Decoys]
+) -> Iterator[Callable[[], np.ndarray]]:
+    vectors = np.float32(residuals / np.linalg.norm(residuals) * features.roots)
+    size = max(BATCH // (vectors.size + len(vectors) * len(features.widths)), 1)
+    for orders, factors, _ in kinds:
+        for copies in (slice(start, start + size) for start in range(0, len(orders), size)):
+            yield partial(_shares, features, vectors, Decoys(orders[copies], factors[copies]))
+
+
+def _shares(features: Features, vectors: np.ndarray, decoys: Decoys) -> np.ndarray:
     """[feature, copy]: how much of the residuals each decoy explains."""
-    products = features.shuffled_products(residuals / np.linalg.norm(residuals), orders)
+    products = features.rough_products(decoys.apply(vectors))
     return features.sum(np.einsum("jkb,jkb->jb", products, products))
 
 
@@ -74,6 +113,6 @@ def _strongest_alone(ranking: Ranking) -> float:
     axes = linalg.solve_triangular(cholesky(pool.gram[free, free]), pool.vectors[free], lower=True)
     own = 1 - features.sum(np.sum(features.products(axes) ** 2, axis=1)) / features.widths
     explained = features.sum(np.sum(features.products(residuals) ** 2, axis=1))
-    test = Test.of(residuals, len(features.roots) - features.n_free)
+    test = features.test(residuals, features.n_free)
     shares = explained / own.clip(1e-5) / np.sum(residuals**2)
     return float(test.evidence(shares, features.widths).max())

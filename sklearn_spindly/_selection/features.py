@@ -19,11 +19,6 @@ class Test(NamedTuple):
     n_rows: float  # less the dimensions that are already fitted
     n_outputs: float  # worth so many independent ones
 
-    @classmethod
-    def of(cls, residuals: np.ndarray, n_rows: float) -> "Test":
-        dots = residuals @ residuals.T
-        return cls(n_rows, np.trace(dots) ** 2 / np.sum(dots**2))
-
     def evidence(self, shares: np.ndarray, widths: np.ndarray) -> np.ndarray:
         ratios = np.maximum(-self.n_rows * np.log1p(-np.minimum(shares, 1 - 1e-12)) / widths, 1)
         return self.n_outputs * widths * (ratios - 1 - np.log(ratios)) / 2
@@ -47,24 +42,38 @@ class Features:
     def __init__(self, target: Target) -> None:
         self.target, scaling = target, target.design.scaling
         self.roots, self.n_free = np.sqrt(target.design.folds.shares), scaling.n_free
+        data, rows = target.design.data, target.design.data.rows
+        self.units, self.counts = (
+            data.repeats.units,
+            np.ones(len(rows.y)) if rows.counts is None else rows.counts,
+        )
+        self.n_rows = float(self.counts.sum())
         self._matrix = target.design.matrix(target.table.basis.plan.is_sparse)
         self.bases, self.widths = self._bases()  # [direction, solver column], [feature]
         self._rough_bases = self.bases.astype(np.float32)
         self.starts = self.n_free + np.cumsum(self.widths) - self.widths
 
     def _bases(self) -> tuple[sparse.csr_array, np.ndarray]:
-        scaling, most = self.target.design.scaling, max(len(self.roots) // ROWS_PER_COMPONENT, 1)
+        scaling, most = self.target.design.scaling, max(int(self.n_rows // ROWS_PER_COMPONENT), 1)
         if scaling.group_widths.max(initial=1) == 1:
             return sparse.diags_array(scaling.variances**-0.5, format="csr"), scaling.group_widths
         blocks = []
         for start, width in zip(scaling.group_starts, scaling.group_widths, strict=True):
             columns = self._columns(self.n_free + start + np.arange(width)) * self.roots
             vectors, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+            vectors *= np.sign(vectors) if width == 1 else 1  # a lone column keeps its sign
             blocks.append((vectors / sizes.clip(1e-30)).T[sizes > 1e-5 * sizes[0]][:most])
         free = np.diag(scaling.variances[: self.n_free] ** -0.5)
         return sparse.csr_array(sparse.block_diag([free, *blocks])), np.array(
             list(map(len, blocks))
         )
+
+    def test(self, residuals: np.ndarray, n_fitted: float) -> Test:
+        """Unequal weights make the rows worth fewer, by as much as the residuals show."""
+        dots, weighted = residuals @ residuals.T, residuals * self.roots / np.sqrt(self.counts)
+        spread = sum(np.sum(np.bincount(self.units, each) ** 2) for each in weighted)
+        worth = np.trace(dots) / (spread + 1e-300) * (1 - n_fitted / self.n_rows)
+        return Test(worth, np.trace(dots) ** 2 / np.sum(dots**2))
 
     def _columns(self, chosen: np.ndarray) -> np.ndarray:
         return self._matrix.take_columns(chosen)[:, : len(self.roots)]
@@ -85,11 +94,10 @@ class Features:
         """[direction, vector]"""
         return self.bases @ self._matrix.products(vectors * self.roots)
 
-    def shuffled_products(self, vectors: np.ndarray, orders: np.ndarray) -> np.ndarray:
-        """[direction, vector, copy], with copies of X whose rows are shuffled."""
-        shuffled = (vectors * self.roots).astype(np.float32).take(orders, axis=1)
-        products = self._matrix.rough_products(shuffled.reshape(-1, len(self.roots)))
-        return (self._rough_bases @ products).reshape(-1, len(vectors), len(orders))
+    def rough_products(self, vectors: np.ndarray) -> np.ndarray:
+        """[direction, vector, copy], from vectors [vector, copy, row] that have their roots."""
+        products = self._matrix.rough_products(vectors.reshape(-1, len(self.roots)))
+        return (self._rough_bases @ products).reshape(-1, *vectors.shape[:2])
 
     def sum(self, values: np.ndarray) -> np.ndarray:
         """Over each feature's directions, along the first axis."""

@@ -36,7 +36,7 @@ class Pool:
         self.gram = self.vectors @ self.vectors.T
         loss = features.target.loss.weighted(padded(shares[None]), padded(0 * shares[None]))
         problem = Problem(matrix, loss, np.ones(len(values)), features.n_free, 1)
-        self._flow, self._time = Flow(problem, Signed(1.0, True)), PRIOR_VARIANCE * len(shares)
+        self._flow, self._time = Flow(problem, Signed(1.0, True)), PRIOR_VARIANCE * features.n_rows
 
     def places_of(self, order: np.ndarray) -> np.ndarray:
         """Of the free directions, and then of these members, given by their numbers in the pool."""
@@ -44,6 +44,21 @@ class Pool:
         ranks[order], ranks[-1] = np.arange(len(order)), -1
         count = self.features.n_free + self.widths[order].sum()
         return np.argsort(ranks[self._owners], kind="stable")[:count]
+
+    def against_its_sign(self, order: np.ndarray, weights: np.ndarray) -> int | None:
+        """The place in `order` of the member that most breaks its required signs, if any."""
+        signs, n_free = self.features.target.design.scaling.signs, self.features.n_free
+        if not signs[n_free:].any():
+            return None
+        directions = self.directions[self.places_of(order)]
+        scaling, coef = (
+            self.features.target.design.scaling,
+            weights @ self.features.bases[directions],
+        )
+        # A group stays if any of its columns, for any output, is on the right side.
+        fits = np.where(signs, coef * signs, np.inf).max(axis=0)[n_free:]
+        best = np.maximum.reduceat(fits, scaling.group_starts)[self.members[order]]
+        return int(best.argmin()) if best.min() < 0 else None
 
     def fit(self, places: np.ndarray) -> Fit:
         """A lightly penalised fit, and then one step without the penalty: exact least squares."""

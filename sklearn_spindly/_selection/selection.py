@@ -1,5 +1,6 @@
 """From a dataset to a list with a false discovery rate."""
 
+import dataclasses
 import math
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from .._data.dataset import Dataset
 from .._families.huber import FAR
 from .._reduce.design import Design, Settings
+from .._search.final import balance
 from .._search.model import default_model, ordinary_rows
 from .._solver.matrices import Run
 from .._validation.params import check_memory
@@ -27,13 +29,16 @@ class Selection(NamedTuple):
     evidence: np.ndarray
     rates: np.ndarray
     substitutes: list[np.ndarray]
+    are_clusters: np.ndarray
+    are_signed: np.ndarray
+    p_value: float
     coef: np.ndarray  # [output, column of the dataset]
 
 
 def select(
     data: Dataset, settings: Settings, fdr: float, longest: int | None, seed: int, run: Run
 ) -> Selection:
-    n_copies, family = max(N_DECOYS, math.ceil(2 / fdr)), data.family
+    n_copies, family, whole = max(N_DECOYS, math.ceil(4 / fdr)), data.family, data
     check_memory("The shuffled copies that this fdr needs", n_copies, sum(data.X.shape))
     if data.repeats.are_copies:  # which are no further evidence
         data = data.only(data.repeats.units == np.arange(data.X.shape[0]))
@@ -46,9 +51,10 @@ def select(
         rows = rows._replace(y=rows.y.clip(fitted - far, fitted + far))
     design = Design(data, rows.shares, settings)
     [target] = design.targets(family, [rows])
-    ranking = rank(Features(target))
-    orders = decoys.shuffles(data.X.shape[0], n_copies, seed)
-    chance = decoys.count(ranking, orders, max(fdr, HIGHEST_RATE), run)
+    ranking = rank(features := Features(target))
+    chance = decoys.count(
+        ranking, decoys.draw(features, n_copies, seed), max(fdr, HIGHEST_RATE), run
+    )
     wider = report(ranking, len(chance.counts))
     rates = chance.lowest_rates(wider.mix_ups)
     chosen = report(ranking, length := int(np.sum(rates[:longest] <= fdr)))
@@ -56,12 +62,27 @@ def select(
     scaling = design.scaling
     firsts = scaling.columns[scaling.n_free - 1 + scaling.group_starts]
     numbers = data.columns.features[data.used[firsts]]
+    members, outputs = ranking.pool.members[: len(rates)], len(chosen.weights)
+    coef, intercept = design.in_user_units(chosen.weights, target.units)
+    signs = data.columns.signs[data.used]
+    if (coef * signs < 0).any() or (
+        data.X.shape[0] < whole.X.shape[0] and not family.has_threshold
+    ):
+        listed = np.isin(whole.columns.features, numbers[members[:length]])
+        whole = dataclasses.replace(
+            whole, columns=whole.columns._replace(free=listed | whole.columns.free)
+        )
+        coef[coef * signs < 0] = 0
+        balance(target, whole, family.absorb(whole.rows), coef, intercept)
     return Selection(
-        numbers[ranking.pool.members[: len(rates)]],
+        numbers[members],
         length,
         np.r_[chosen.effects, wider.effects[length:]],
         ranking.evidence[: len(rates)],
         rates,
         [numbers[each] for each in chosen.substitutes + wider.substitutes[length:]],
-        design.in_user_units(chosen.weights, target.units)[0],
+        np.r_[chosen.are_clusters, wider.are_clusters[length:]],
+        (scaling.group_widths[members] == 1) & (outputs == 1),
+        float(chance.p_value),
+        coef,
     )

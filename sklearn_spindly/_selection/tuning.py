@@ -1,6 +1,6 @@
 """Every tuned number of the selector."""
 
-N_DECOYS = 199  # shuffled copies of X; more if the rate is too low for these to show
+N_DECOYS = 199  # shuffled copies of X, and half as many flipped; more for a very low rate
 BATCH = 2**22  # numbers in the vectors and results of one product
 FIRST_POOL = 32  # candidates; they double while over a third of them stand out from chance
 ROWS_PER_DIMENSION = 3  # of all candidates together
@@ -13,5 +13,7 @@ HEAVIER = 1.25  # unless the residuals' kurtosis has grown by this factor
 CAUTION = 1.3  # on the decoys' count, as the real features are chosen together and they are not
 HIGHEST_RATE = 0.25  # to which the table goes on
 CLOSE = 0.5  # the least correlation of a substitute with the feature, given the other features
-NEIGHBOURS = 0.3, 0.7  # correlations at which taking one for the other is a false discovery
-AS_GOOD = 5.0  # the most evidence that a substitute may lose in the feature's place
+NEIGHBOUR = 0.3  # the least at which one may be taken for the other
+CLUSTER_FROM = 0.05  # the probability of that, from which a row stands for a cluster
+AS_GOOD = 5.0  # the most evidence that a substitute may lose in the feature's place,
+WIDER = 0.3  # and for a cluster this share of it besides

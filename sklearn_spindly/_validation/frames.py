@@ -95,7 +95,7 @@ def _are_positions(labels: np.ndarray) -> bool:
 
 def labels_of(X: Any) -> np.ndarray | None:
     """A frame's column labels, if it has any."""
-    if not hasattr(X, "columns"):
+    if not len(getattr(X, "columns", ())):
         return None
     labels = other_labels(X)
     if labels is None:

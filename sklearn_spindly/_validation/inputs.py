@@ -26,13 +26,17 @@ class InputError(ValueError, TypeError):
     """scikit-learn raises either of the two for data that is not numeric."""
 
 
+class NoColumns(np.ndarray):
+    """What a selector passes on for an empty list. Any other array without columns is an error."""
+
+
 def check_features(estimator: BaseEstimator, X: Any, reset: bool, min_rows: int = 1) -> Any:
     """Return X as a matrix for the kernels, and record or compare its columns.
 
     NaN and infinity pass: see `as_matrix`.
     """
     matrix = as_matrix(X, min_rows)
-    check_columns(estimator, X if hasattr(X, "columns") else matrix, reset)
+    check_columns(estimator, X if len(getattr(X, "columns", ())) else matrix, reset)
     return matrix
 
 
@@ -71,6 +75,8 @@ def as_matrix(X: Any, min_rows: int = 1) -> Any:
     The values are not scanned here. The online kernels notice NaN and infinity for free; other
     callers use `check_finite`.
     """
+    if type(X) is NoColumns or (hasattr(X, "columns") and not len(X.columns)):
+        return np.zeros((len(X), 1))
     if type(X) is np.ndarray:
         flags = X.flags
         if X.ndim == 2 and X.size and X.dtype in _FLOATS and flags.c_contiguous and flags.aligned:

@@ -147,7 +147,7 @@ class CVErrorDisplay:
         self._draw(
             lengths, errors, "C0", "Best list of each length", np.abs(lengths - chosen).argmin()
         )
-        self.ax_.set_xlabel("Number of features in the list")
+        self.ax_.set_xlabel("Length of the list (a group counts as one)")
         self.ax_.xaxis.set_major_locator(MaxNLocator(integer=True))
 
     def _draw(

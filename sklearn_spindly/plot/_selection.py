@@ -91,18 +91,25 @@ class SelectionDisplay:
         self.figure_, rows = ax.figure, np.arange(len(table["feature"]))
         colors = np.where(table["selected"], LEARNER_COLORS["SpindlyRegressorCV"], "0.8")
         self.bars_ = ax.barh(rows, table["effect"], height=0.6, color=colors)
+        for bar in np.array(self.bars_)[~table["signed"]]:
+            bar.set(hatch="///", edgecolor="white")
         ax.axvline(0, color="0.3", linewidth=0.8)
-        ax.set_yticks(rows, list(map(_label, table["feature"], table["substitutes"])))
+        ax.set_yticks(
+            rows, list(map(_label, table["feature"], table["substitutes"], table["cluster"]))
+        )
         ax.set_ylim(max(len(rows), 5) - 0.5, -0.5)
         rates = ax.secondary_yaxis("right")
         rates.set_ticks(rows, [f"{rate:.0%}" if rate >= 0.01 else "<1%" for rate in table["fdr"]])
         rates.set_ylabel("Lowest false discovery rate that selects it")
-        ax.set_xlabel("Effect of one standard deviation (grey: not selected)")
+        key = "grey: not selected" + "; hatched: a size, with no sign" * (not table["signed"].all())
+        ax.set_xlabel(f"Effect of one standard deviation\n({key})")
         n_selected = np.count_nonzero(self.results["selected"])
         ax.set_title(f"{n_selected} selected at a false discovery rate of {100 * self.fdr:g}%")
         return self
 
 
-def _label(feature: object, substitutes: list) -> str:
+def _label(feature: object, substitutes: list, is_cluster: bool) -> str:
     name = as_typed(f"x{feature}" if isinstance(feature, np.integer) else feature)
+    if is_cluster:
+        return f"Cluster of {1 + len(substitutes)} around {name}"
     return f"{name} (or {len(substitutes)} alike)" if substitutes else name

@@ -16,6 +16,9 @@ def attributes_of(model: Model) -> dict[str, object]:
         coef[:, data.columns.offset] = 1
     # How much each column moves the scores, in standard units: [path, column].
     sizes = np.linalg.norm(model.coefs * (scaling.spreads / target.units.scale[:, None]), axis=1)
+    # A group's columns share its size, so that their importances sum to it.
+    members = np.unique(data.columns.features[data.used], return_inverse=True)[1]
+    importances = sizes[-1] ** 2 / (np.sqrt(np.bincount(members, sizes[-1] ** 2))[members] + 1e-300)
     (selected, votes), lengths = _listed(model, sizes), choice.lengths
     records = [_true(model, each.times, each.losses, each.are_true) for each in choice.traces]
     lists = [None] * 3 if lengths is None else [*_true(model, *lengths[:3]), lengths.chosen]
@@ -28,7 +31,7 @@ def attributes_of(model: Model) -> dict[str, object]:
         "time_": float(trace.times[trace.best] * of_time),
         "selected_features_": selected,
         "selection_frequency_": votes,
-        "feature_importances_": widen(sizes[-1] / (sizes[-1].sum() or 1.0), data.used, d),
+        "feature_importances_": widen(importances / (importances.sum() or 1.0), data.used, d),
         "feature_scales_": widen(scaling.spreads, data.used, d),
         "init_scales_": np.array([each.init_scale for each in choice.traces]) * of_start,
         "times_": [times * of_time for times, _ in records],

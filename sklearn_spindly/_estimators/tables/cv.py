@@ -84,7 +84,8 @@ selected_features_ : ndarray
 selection_frequency_ : ndarray of shape (n_selected,)
     For each of `selected_features_`, the share of the folds that selected it too.
 feature_importances_ : ndarray of shape (n_features,)
-    The size of each weight times the spread of its column, scaled to sum to 1.
+    The size of each weight times the spread of its column, scaled to sum to 1. Those of a group sum
+    to the root of its squares, by which `selected_features_` is ranked.
 feature_scales_ : ndarray of shape (n_features,)
     That spread: the standard deviation, or the root mean square without an intercept.
 init_scales_ : ndarray of shape (n_scales,)
@@ -137,7 +138,7 @@ def with_offset(original: Callable[..., object]) -> Callable[[F], F]:
 
 
 def record_columns(estimator: BaseEstimator, X: ArrayLike, data: Dataset) -> None:
-    if hasattr(X, "columns"):
+    if len(getattr(X, "columns", ())):
         check_columns(estimator, sample_row(X) if is_lazy(X) else X, True)
     else:
         check_columns(estimator, np.empty((0, len(data.columns.free))), True)

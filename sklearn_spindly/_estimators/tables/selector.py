@@ -2,7 +2,7 @@
 
 from dataclasses import field
 from functools import partial
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,14 +12,18 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
+from ..._data.chunks.readers import is_lazy
 from ..._data.columns import widen
 from ..._data.dataset import Dataset, Given
 from ..._progress import run_in_threads
 from ..._selection.selection import Selection, select
+from ..._validation.inputs import NoColumns, check_columns, sample_row
 from ..._validation.params import N_JOBS, SEED, VERBOSE, Range, Seed
 from ..base import Estimator, draw_seed, parameters
 from .cv import FlowCV, record_columns
 from .regressors import SpindlyRegressorCV
+
+_REFUSED = "cv", "init_scales", "fit_intercept"
 
 
 @parameters
@@ -34,8 +38,8 @@ class SpindlySelector(SelectorMixin, MetaEstimatorMixin, Estimator):
     ----------
     estimator : cross-validated estimator or None, default=None
         `SpindlyRegressorCV` (for None), `SpindlyClassifierCV`, `SpindlyCoxCV` or
-        `MultiTaskSpindlyRegressorCV`. Its loss, `always_include`, `feature_groups`, `max_features`
-        and `class_weight` apply. An intercept is always fitted.
+        `MultiTaskSpindlyRegressorCV`. Its options apply, but `cv`, `init_scales` and
+        `fit_intercept` must keep their defaults.
     fdr : float, default=0.1
         The false discovery rate.
     random_state : int, RandomState or None, default=0
@@ -53,10 +57,13 @@ class SpindlySelector(SelectorMixin, MetaEstimatorMixin, Estimator):
     results_ : dict of arrays
         A table of the selected features and the runners-up, for ``pandas.DataFrame``. "feature" is
         the label, and "selected" says which kind it is. "effect" is the change in the score for one
-        standard deviation of the feature, and has no sign for a group or for several outputs.
+        standard deviation of the feature, and is only a size unless "signed", as for a group.
         "evidence" is about the log-likelihood that it adds to the features above it. "fdr" is the
         lowest rate at which it is selected. "substitutes" lists correlated features that would do
-        about as well in its place.
+        about as well in its place. Where "cluster" is true, the data cannot single the feature out
+        from them: the row is one discovery, which says that one of them matters.
+    p_value_ : float
+        Of there being no association at all, beyond the columns that are always included.
     support_ : ndarray of shape (n_features,)
         Which columns `transform` keeps: the selected ones, and those always included.
     coef_ : ndarray of shape (n_features,) or (n_outputs, n_features)
@@ -117,6 +124,12 @@ class SpindlySelector(SelectorMixin, MetaEstimatorMixin, Estimator):
                 f"SpindlyClassifierCV() or SpindlyCoxCV(); got {self.estimator!r}."
             )
         model = clone(SpindlyRegressorCV() if self.estimator is None else self.estimator)
+        defaults, params = type(model)().get_params(), model.get_params()
+        for name in _REFUSED:
+            if np.any(params.get(name) != defaults.get(name)):
+                raise ValueError(
+                    f"SpindlySelector cannot obey its estimator's {name}. Leave it out."
+                )
         data = model._dataset(X, Given(y, sample_weight, offset, strata))
         if len(model._targets(data)) > 1:
             raise ValueError(
@@ -140,14 +153,47 @@ class SpindlySelector(SelectorMixin, MetaEstimatorMixin, Estimator):
         if columns.offset is not None:
             coef[:, columns.offset] = 1
         self.coef_ = coef[0] if len(coef) == 1 else coef
+        substitutes = [columns.named(each).tolist() for each in found.substitutes]
+        self.p_value_ = found.p_value
         self.results_ = {
             "feature": columns.named(found.features),
             "selected": np.arange(len(found.features)) < found.length,
             "effect": found.effects,
             "evidence": found.evidence,
             "fdr": found.rates,
-            "substitutes": [columns.named(each).tolist() for each in found.substitutes],
+            "substitutes": substitutes,
+            "cluster": found.are_clusters,
+            "signed": found.are_signed,
         }
+
+    def transform(self, X: ArrayLike) -> ArrayLike:
+        """Keep the selected columns.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The rows. A Dask collection stays one.
+
+        Returns
+        -------
+        array-like of shape (n_samples, n_kept)
+            If it has no column, this package's estimators take it and predict a constant.
+        """
+        kept = self.get_support(indices=True)
+        if is_lazy(X):
+            check_columns(self, sample_row(X), False)
+            return X.iloc[:, kept] if hasattr(X, "columns") else X[:, kept]
+        if hasattr(X, "columns"):
+            check_columns(self, X, False)
+        result = super().transform(X)
+        return result.view(NoColumns) if type(result) is np.ndarray and not len(kept) else result
+
+    def _migrate(self, state: dict[str, Any], saved_format: int) -> None:
+        if results := state.get("results_"):
+            groups = getattr(state["estimator"], "feature_groups", None)
+            signed = np.full(len(results["fdr"]), groups is None and state["coef_"].ndim == 1)
+            state["results_"] = results | {"cluster": np.zeros_like(signed), "signed": signed}
+            state["p_value_"] = np.nan
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
