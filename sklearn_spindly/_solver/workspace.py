@@ -226,7 +226,9 @@ class Workspace(Struct):
             for i in range(self.n_free, m):
                 diagonal = curvature * packed.variances[i]
                 direction[i] = theta[i] + h * diagonal * weights[i]
-                slope = h * (step[i] * (inverses[i] + diagonal) + residual[i])
+                # What is left of the residual moves θ, but only as far as the weight is not stiff.
+                rest = residual[i] * inverses[i] / (inverses[i] + diagonal)
+                slope = h * (step[i] * (inverses[i] + diagonal) + rest)
                 step[i] = slope if inverses[i] < BARRED else 0.0
 
     def walk(self, m: int) -> None:
