@@ -563,3 +563,19 @@ def test_smooth_spectra_reach_the_accuracy_of_ridge(shape):
 def test_options_that_do_not_combine_are_refused_by_name(loss, params, words, monkeypatch):
     with pytest.raises(ValueError, match=words):
         Study(Case(loss, (), "array", "rows"), 0, monkeypatch).fit(**params)
+
+
+@pytest.mark.parametrize("loss", ["poisson", "tweedie"])
+def test_an_included_skewed_column_leaves_the_others_their_effects(loss):
+    rng = np.random.default_rng(0)
+    for _ in range(12):
+        X = rng.normal(size=(1000, D))
+        X[:, 1] = rng.lognormal(0, 2, 1000)
+        y = rng.poisson(np.exp(0.5 * X[:, 0] + 0.4 * np.log(X[:, 1])))
+        assert estimator(loss, always_include=[1]).fit(X, y).coef_[0] > 0.3
+
+
+def test_totals_of_survey_weights_need_no_rounding():
+    X, y, totals = [[0], [0], [1], [1]], [0, 1, 0, 1], np.sqrt([8e7, 3e7, 5e6, 7e3])
+    risks = estimator("two classes").fit(X, y, sample_weight=totals).predict_proba(X)[1::2, 1]
+    assert_allclose(risks, totals[1::2] / (totals[::2] + totals[1::2]), rtol=0.05)

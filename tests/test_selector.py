@@ -192,3 +192,63 @@ def test_rare_words_do_not_win_by_the_few_rows_that_are_left_to_explain():
             np.mean(SpindlySelector(SpindlyClassifierCV()).fit(X, y).selected_features_ > 2)
         )
     assert np.mean(shares) <= 0.1
+
+
+def test_noise_that_grows_with_a_column_is_no_effect_of_it():
+    rng, alarms = np.random.default_rng(0), []
+    for _ in range(60):
+        X = rng.standard_normal((200, 5))
+        y = np.exp(X[:, 0]) * rng.standard_normal(200)
+        alarms.append(SpindlySelector().fit(X, y).support_.any())
+    assert sum(alarms) <= stats.binom.ppf(0.99, 60, 0.1)
+
+
+def test_collinear_groups_lend_no_evidence_to_noise():
+    rng = np.random.default_rng(0)
+    missing = rng.random(400) < 0.2
+    levels = [np.eye(4)[np.where(missing, 3, rng.integers(3, size=400))] for _ in range(2)]
+    X = np.hstack([*levels, rng.standard_normal((400, 20))])
+    y = 2 * missing + X[:, 0] + rng.standard_normal(400)
+    model = SpindlyRegressorCV(feature_groups=[0] * 4 + [1] * 4 + list(range(2, 22)))
+    selected = SpindlySelector(model, fdr=0.05).fit(X, y).selected_features_
+    assert 0 in selected
+    assert np.sum(selected > 1) <= 1
+
+
+def test_a_single_column_keeps_its_sign_beside_a_group():
+    X, y = planted(0)
+    model = SpindlyRegressorCV(feature_groups=np.r_[np.arange(90), [90] * 2, np.arange(91, 149)])
+    table = pd.DataFrame(SpindlySelector(model).fit(X, y).results_).set_index("feature").loc[TRUE]
+    assert np.sign(table["effect"]).tolist() == [1, -1, -1, 1]
+    assert table["signed"].tolist() == [True, True, True, False]
+
+
+def test_near_duplicates_are_one_row_for_a_cluster():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((80, 100))
+    X[:, 1:6] = X[:, :1] + 0.05 * X[:, 1:6]
+    selector = SpindlySelector().fit(X, X[:, 0] + rng.standard_normal(80))
+    first = pd.DataFrame(selector.results_).iloc[0]
+    assert first["selected"] and first["cluster"]
+    assert {first["feature"], *first["substitutes"]} == set(range(6))
+    assert selector.p_value_ <= 0.01
+
+
+@pytest.mark.parametrize("option", [{"cv": 3}, {"init_scales": [1.0]}, {"fit_intercept": False}])
+def test_an_option_that_cannot_be_obeyed_is_refused_by_name(option):
+    with pytest.raises(ValueError, match=next(iter(option))):
+        SpindlySelector(SpindlyRegressorCV(**option)).fit(*planted(0))
+
+
+def test_positive_lists_no_negative_effect():
+    selector = SpindlySelector(SpindlyRegressorCV(positive=True)).fit(*planted(0))
+    assert {5, 90} <= set(selector.selected_features_)
+    assert selector.coef_.min() == 0
+
+
+@pytest.mark.filterwarnings("ignore:No features were selected")
+def test_an_empty_list_leads_to_a_constant_prediction():
+    X, y = planted(0, size=0)
+    pipeline = make_pipeline(SpindlySelector(fdr=0.01), SpindlyRegressorCV()).fit(X, y)
+    assert not pipeline[0].support_.any()
+    assert_allclose(pipeline.predict(X), y.mean())

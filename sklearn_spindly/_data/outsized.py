@@ -53,6 +53,21 @@ def far_in_some_column(X: Source, mass: np.ndarray, suspects: np.ndarray) -> np.
     return found
 
 
+def far_ends(X: Source, mass: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """A mask of the rows at a far end of one of these columns, flags aside."""
+    _, means, variances, low, high = X.statistics(mass)
+    among = among & (variances < 0.99 * (high - means) * (means - low))
+    ends = np.array([low, high])
+    sides, columns = np.nonzero(among & ((ends - means) ** 2 > ORDINARY * variances))
+    if not len(columns):
+        return np.zeros(len(mass), bool)
+    return X.map(partial(_holds_any, columns, ends[sides, columns]))
+
+
+def _holds_any(columns: np.ndarray, values: np.ndarray, X: Matrix) -> np.ndarray:
+    return np.isclose(dense(X[:, columns]), values, 1e-6, 0).any(axis=1)
+
+
 def outsized_targets(y: np.ndarray, mass: np.ndarray) -> np.ndarray:
     """Those that outweigh all the others together, in any column of y."""
     return np.any([_sizes(InMemory(each[:, None].copy()), mass, 1.0) for each in y.T], axis=0)

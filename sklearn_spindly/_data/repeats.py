@@ -21,6 +21,7 @@ SURE = 3.0  # standard deviations by which twins must be too few for rows to be 
 TINY = 64  # unless the table has no more rows than this
 CHANCE = 0.003  # a p-value, for the same with twins
 SURVEY_FROM = 500  # rows, from which weights that depend on y more likely come from oversampling
+MOST = 1e9  # the largest count that is inferred
 UNITS_FROM = 1000  # a factor this large in all counts is a change of units
 
 
@@ -45,7 +46,9 @@ def find_repeats(X: Source, rows: Outcomes) -> tuple[Repeats, np.ndarray | None]
         else:
             summed = expected - twins > max(SURE * math.sqrt(expected * (1 - agree)), twins)
         if summed or (counts is not None and twins and _are_batches(cells, outcomes, counts)):
-            return Repeats(_firsts(cells) if counts is None else own), counts
+            # Totals that are not whole are rounded. The least stands for one observation or more.
+            rounded = np.round(rows.weights / min(rows.weights.min(), 1))
+            return Repeats(own), rounded.clip(max=MOST) if counts is None else counts
 
     if not twins:
         return Repeats(own), None
@@ -124,7 +127,7 @@ def _as_counts(weights: np.ndarray) -> np.ndarray | None:
         counts = weights / weights.min()
         for ratio in np.unique(counts)[:16]:
             counts = counts * Fraction(ratio * counts.min()).limit_denominator(10**5).denominator
-        if counts.max() > 1e9 or not np.allclose(counts, counts.round(), 1e-13, 0):
+        if counts.max() > MOST or not np.allclose(counts, counts.round(), 1e-13, 0):
             return None
     factor = np.gcd.reduce(counts.round().astype(np.int64))
     return counts.round() / (factor if factor >= UNITS_FROM else 1)

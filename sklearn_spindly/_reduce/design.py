@@ -9,7 +9,7 @@ import numpy as np
 
 from .._data.columns import widen
 from .._data.dataset import Dataset
-from .._data.outsized import has_far_cells
+from .._data.outsized import far_ends, has_far_cells
 from .._data.scaling import Scaling
 from .._data.splits import Folds, Splits
 from .._data.storage import standardised_rows
@@ -60,6 +60,9 @@ class Design:
         self.data, self.settings, self._matrices = data, settings, dict[bool, Stored]()
         # An observation that outweighed all the others ten to one would be the only test.
         splits, heavy = splits or Splits.of([], len(shares)), shares > 0.9 * data.observations
+        # No shrinking reaches an included column, so its extrapolation says nothing about a path.
+        if (free := data.columns.free[data.used]).any():
+            heavy = heavy | far_ends(data.X, shares, free)
         self.folds = Folds(splits.always_training_on(heavy), shares)
         self.scaling = scaling or Scaling(
             data.X.statistics(shares),

@@ -47,6 +47,7 @@ def solve(
             mirror.couple(work, m, packed.direction, packed.product)
             if not work.conjugate(m):
                 break
+        work.soften(m)
         mirror.couple(work, m, packed.step, packed.residual)
         work.draw_line(m, h)
         while True:

@@ -210,6 +210,15 @@ class Workspace(Struct):
             going |= progress[NORM, p] > progress[GOAL, p]
         return going
 
+    def soften(self, m: int) -> None:
+        """What is left of the residual will move θ, but could send a stiff weight uphill."""
+        packed = self.packed
+        for v in range(len(self.theta)):
+            residual, inverses = packed.residual[v], packed.inverse_mobility[v]
+            curvature = self.curvatures[v]
+            for i in range(m):
+                residual[i] *= inverses[i] / (inverses[i] + curvature * packed.variances[i])
+
     def draw_line(self, m: int, h: float) -> None:
         """Each θ will follow its own curve, θ + h · diagonal · w(θ) = direction + length · step.
 
@@ -226,9 +235,7 @@ class Workspace(Struct):
             for i in range(self.n_free, m):
                 diagonal = curvature * packed.variances[i]
                 direction[i] = theta[i] + h * diagonal * weights[i]
-                # What is left of the residual moves θ, but only as far as the weight is not stiff.
-                rest = residual[i] * inverses[i] / (inverses[i] + diagonal)
-                slope = h * (step[i] * (inverses[i] + diagonal) + rest)
+                slope = h * (step[i] * (inverses[i] + diagonal) + residual[i])
                 step[i] = slope if inverses[i] < BARRED else 0.0
 
     def walk(self, m: int) -> None:
