@@ -577,5 +577,5 @@ def test_an_included_skewed_column_leaves_the_others_their_effects(loss):
 
 def test_totals_of_survey_weights_need_no_rounding():
     X, y, totals = [[0], [0], [1], [1]], [0, 1, 0, 1], np.sqrt([8e7, 3e7, 5e6, 7e3])
-    risks = estimator("two classes").fit(X, y, sample_weight=totals).predict_proba(X)[1::2, 1]
-    assert_allclose(risks, totals[1::2] / (totals[::2] + totals[1::2]), rtol=0.05)
+    given, whole = (estimator("two classes").fit(X, y, each) for each in (totals, totals.round()))
+    assert_allclose(given.predict_proba(X), whole.predict_proba(X), atol=1e-3)

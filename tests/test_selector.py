@@ -246,9 +246,8 @@ def test_positive_lists_no_negative_effect():
     assert selector.coef_.min() == 0
 
 
-@pytest.mark.filterwarnings("ignore:No features were selected")
 def test_an_empty_list_leads_to_a_constant_prediction():
     X, y = planted(0, size=0)
-    pipeline = make_pipeline(SpindlySelector(fdr=0.01), SpindlyRegressorCV()).fit(X, y)
-    assert not pipeline[0].support_.any()
-    assert_allclose(pipeline.predict(X), y.mean())
+    pipeline = make_pipeline(SpindlySelector(fdr=0.01), SpindlyRegressorCV())
+    with pytest.warns(UserWarning, match="No features were selected"):
+        assert_allclose(pipeline.fit(X, y).predict(X), y.mean())

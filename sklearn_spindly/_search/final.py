@@ -83,3 +83,6 @@ def balance(
     flow = Flow.at(Problem(matrix.for_solver(), loss, *shape), Signed(1.0, True), weights)
     coef[:, columns], change = scaling.in_user_units(flow.weights[0], target.units)
     intercept += change - origin
+    if target.family.kind == "classes" and len(coef) > 1:  # softmax leaves their sums to rounding
+        intercept -= intercept.mean()
+        coef[:, columns] -= coef[:, columns].mean(axis=0)
