@@ -34,7 +34,7 @@ def solve(
     effort: int,
 ) -> None:
     """Newton's method, with directions from conjugate gradients. The gradient comes packed."""
-    packed, chosen = work.packed, work.chosen[:m]
+    packed, chosen, rose = work.packed, work.chosen[:m], False
     mirror.evaluate_at(work, m, h)
     for _ in range(effort):
         if not work.linearise(m, h, tolerance):
@@ -47,7 +47,8 @@ def solve(
             mirror.couple(work, m, packed.direction, packed.product)
             if not work.conjugate(m):
                 break
-        work.soften(m)
+        if rose:
+            work.soften(m)
         mirror.couple(work, m, packed.step, packed.residual)
         work.draw_line(m, h)
         while True:
@@ -56,6 +57,7 @@ def solve(
             move(matrix, loss, mirror, work, m, h)
             if not work.backtrack(tolerance):
                 break
+            rose = True
         if work.kept_promise(tolerance):
             return
         matrix.correlate(chosen, work.slopes, packed.residual)
