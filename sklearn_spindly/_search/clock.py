@@ -8,7 +8,17 @@ import numpy as np
 from .._families import Family
 from .._solver.flow import Flow
 from .evidence import Evidence
-from .tuning import FINE_BELOW, FLAT, IDLE_STEPS, LONGEST, SOON, SPARE, STEP_BY_START, STRIDE
+from .tuning import (
+    FINE_BELOW,
+    FLAT,
+    IDLE_STEPS,
+    LONGEST,
+    ROUNDING,
+    SOON,
+    SPARE,
+    STEP_BY_START,
+    STRIDE,
+)
 
 
 def _at_stake(start: float, loss: float) -> float:
@@ -17,7 +27,7 @@ def _at_stake(start: float, loss: float) -> float:
 
 
 def made_progress(start: float, before: float, after: float) -> bool:
-    return before - after > FLAT * _at_stake(start, after) + 1e-9 * before
+    return before - after > FLAT * _at_stake(start, after) + ROUNDING * before
 
 
 class Clock:
@@ -60,6 +70,8 @@ class Clock:
                 rate, idle = usual, 0
             elif not hides and flow.remaining() < spare:
                 return
+            elif not self.to_the_end and flow.remaining() < ROUNDING * flow.losses[-1]:
+                return  # a weight that separates some rows would grow as far as rounding took it
             elif not flow.has_newcomers(h, SOON * time):
                 idle += rate >= STRIDE and not flow.problem.orthogonal
                 rate = min(2 * rate, STRIDE) if rate < STRIDE else STRIDE**2

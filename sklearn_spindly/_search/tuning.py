@@ -5,6 +5,7 @@ STEP_BY_START = {1e-10: 0.25, 1.0: 0.45, 1e4: 1.2}  # a small start adds feature
 STRIDE = 4.0  # the longest step that may find something; one that should not is its square
 FINE_BELOW = 0.02  # steps lengthen when overfitting could add less than this share to the loss
 FLAT = 0.01  # a step that removes less than this share is flat
+ROUNDING = 1e-9  # and one that removes less than this has done nothing
 SPARE = 1e-3  # a share of the loss that is not worth going on for
 SOON = 1e4  # times the time elapsed; a weight that would enter later is not waited for
 IDLE_STEPS = 5  # flat strides, with no weight about to enter, that end a path

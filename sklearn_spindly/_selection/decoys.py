@@ -93,7 +93,7 @@ def count(ranking: Ranking, kinds: list[Decoys], highest: float, run: Run) -> Ch
 def _batches(
     features: Features, residuals: np.ndarray, kinds: list[Decoys]
 ) -> Iterator[Callable[[], np.ndarray]]:
-    vectors = np.float32(residuals / np.linalg.norm(residuals) * features.roots)
+    vectors = (residuals / np.linalg.norm(residuals) * features.roots).astype(np.float32)
     size = max(BATCH // (vectors.size + len(vectors) * len(features.widths)), 1)
     for orders, factors, _ in kinds:
         for copies in (slice(start, start + size) for start in range(0, len(orders), size)):

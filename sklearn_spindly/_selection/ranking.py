@@ -101,7 +101,7 @@ def _add_in_turn(pool: Pool) -> Ranking:
             ]
         gain = np.sum(parts[start:end] ** 2)
         tests.append(features.test(current, start))
-        evidence.append(tests[-1].evidence(gain / left, width))
+        evidence.append(tests[-1].evidence(np.asarray(gain / left), width))
         residuals.append(current)
         lefts.append(max(left := left - gain, 0))
     if not evidence:

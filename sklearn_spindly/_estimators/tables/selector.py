@@ -182,7 +182,7 @@ class SpindlySelector(SelectorMixin, MetaEstimatorMixin, Estimator):
         kept = self.get_support(indices=True)
         if is_lazy(X):
             check_columns(self, sample_row(X), False)
-            return X.iloc[:, kept] if hasattr(X, "columns") else X[:, kept]
+            return X.iloc[:, kept] if hasattr(X, "iloc") else X[:, kept]
         if hasattr(X, "columns"):
             check_columns(self, X, False)
         result = super().transform(X)
