@@ -579,3 +579,12 @@ def test_totals_of_survey_weights_need_no_rounding():
     X, y, totals = [[0], [0], [1], [1]], [0, 1, 0, 1], np.sqrt([8e7, 3e7, 5e6, 7e3])
     given, whole = (estimator("two classes").fit(X, y, each) for each in (totals, totals.round()))
     assert_allclose(given.predict_proba(X), whole.predict_proba(X), atol=1e-3)
+
+
+def test_positive_binds_an_included_column_of_three_classes():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, D))
+    y = np.digitize(X[:, 0] + rng.normal(size=300), [-1, 1])
+    coef = estimator("three classes", positive=True, always_include=[0]).fit(X, y).coef_
+    assert coef.min() >= 0
+    assert coef[2, 0] > coef[1, 0] > coef[0, 0]

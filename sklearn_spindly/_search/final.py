@@ -85,4 +85,5 @@ def balance(
     intercept += change - origin
     if target.family.kind == "classes" and len(coef) > 1:  # softmax leaves their sums to rounding
         intercept -= intercept.mean()
-        coef[:, columns] -= coef[:, columns].mean(axis=0)
+        unbound = columns[roles.signs[columns] == 0]
+        coef[:, unbound] -= coef[:, unbound].mean(axis=0)
