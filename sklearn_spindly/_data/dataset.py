@@ -19,8 +19,8 @@ from .._validation.inputs import (
 )
 from .._validation.params import check_memory
 from .chunks.shards import read_rows
-from .columns import ColumnOptions, Columns, Finder
-from .repeats import Repeats, find_repeats
+from .columns import ColumnOptions, Columns, Finder, widen
+from .repeats import find_repeats
 from .source import InMemory, Source
 from .statistics import dense
 from .strata import number_strata, split_off, within_strata
@@ -53,7 +53,7 @@ class Dataset:
     X: Source  # centred within any strata
     uncentred: Source
     rows: Outcomes
-    repeats: Repeats
+    units: np.ndarray  # for each row, the first of its copies
     family: Family
     columns: Columns
     used: np.ndarray  # the numbers of X's columns among the caller's
@@ -67,12 +67,11 @@ class Dataset:
             return self
         kept = self.kept.copy()
         kept[self.kept] = mask
-        _, firsts, units = np.unique(self.repeats.units[mask], True, True)
-        repeats = self.repeats._replace(units=firsts[units])
+        _, firsts, units = np.unique(self.units[mask], True, True)
         X, rows = self.X.only(mask), self.rows.only(mask)
         uncentred = X if self.uncentred is self.X else self.uncentred.only(mask)
         return dataclasses.replace(
-            self, X=X, uncentred=uncentred, rows=rows, repeats=repeats, kept=kept
+            self, X=X, uncentred=uncentred, rows=rows, units=firsts[units], kept=kept
         )
 
     def targets(self) -> list[Outcomes]:
@@ -83,10 +82,21 @@ class Dataset:
             for k in range(y.shape[1])
         ]
 
+    def for_all_columns(self, coefs: np.ndarray) -> np.ndarray:
+        """Weights [..., column] over the caller's columns. An offset column has 1."""
+        wide = widen(coefs, self.used, len(self.columns.free))
+        if self.columns.offset is not None:
+            wide[..., self.columns.offset] = 1
+        return wide
+
+    @property
+    def has_copies(self) -> bool:
+        return bool((self.units != np.arange(len(self.units))).any())
+
     @property
     def observations(self) -> np.ndarray:
         """How many each row stands for. Copies share one."""
-        units, counts = self.repeats.units, self.rows.counts
+        units, counts = self.units, self.rows.counts
         return 1 / np.bincount(units)[units] if counts is None else counts
 
     @property
@@ -136,10 +146,10 @@ def build_dataset(
 
     source, used = _without_idle(source if kept.all() else source.only(kept), columns.aside)
     rows = Outcomes(y, weights, offset, None, None).only(kept)._replace(strata=strata)
-    repeats, counts = find_repeats(source, rows)
+    units, counts = find_repeats(source, rows)
     rows = rows._replace(weights=weighted[kept] / weighted.max(), counts=counts)
     centred = source if strata is None else within_strata(source, strata, rows.shares)
-    return Dataset(centred, source, rows, repeats, family, columns, used, kept, distinct, given)
+    return Dataset(centred, source, rows, units, family, columns, used, kept, distinct, given)
 
 
 def _offset(

@@ -38,7 +38,7 @@ _DEALERS = (
 
 def make_splits(cv: Any, data: Dataset, X: Any, seed: int, repeat: bool) -> Splits:
     """X is the caller's, for a splitter to read. `repeat` splits a small table several times."""
-    labels, units, counts = data.family.labels(data.rows.y), data.repeats.units, data.rows.counts
+    labels, units, counts = data.family.labels(data.rows.y), data.units, data.rows.counts
     if cv is None:
         return _shuffled(units, counts, labels, N_FOLDS, seed, repeat)
     if counts is not None and (isinstance(cv, Integral) or type(cv) in _AT_RANDOM):
@@ -47,7 +47,7 @@ def make_splits(cv: Any, data: Dataset, X: Any, seed: int, repeat: bool) -> Spli
     y = np.asarray(data.given.y) if labels is None else _scattered(labels, data.kept)
     if isinstance(cv, Integral):  # scikit-learn's choice would depend on the values in y
         cv = (model_selection.KFold if labels is None else model_selection.StratifiedKFold)(cv)
-        if (units != np.arange(len(units))).any():
+        if data.has_copies:
             firsts, places = np.unique(units, return_inverse=True)
             tests = (test for _, test in cv.split(firsts, y[data.kept][firsts]))
             return Splits.holding_out((np.isin(places, test) for test in tests), len(units))

@@ -8,7 +8,7 @@ from .._jit.compiler import Kernel
 from .._jit.memory import zeros
 from .._jit.rows import Matrix, Rows, as_rows
 from .source import InMemory, Source
-from .statistics import dense
+from .statistics import ColumnStatistics, dense
 
 ROW_SHARE = 0.05  # a row's squared size over that of all other rows, from which it is outsized
 ORDINARY = 25.0  # a squared size up to this many times the usual never is
@@ -31,8 +31,8 @@ def outsized_rows(X: Source, mass: np.ndarray) -> np.ndarray:
 def has_far_cells(X: Source) -> bool:
     """Whether some column owes its spread to a few rows, though its other values vary too."""
     n = X.shape[0]
-    _, means, variances, low, high = X.statistics(np.ones(n))
-    is_flag = variances >= 0.99 * (high - means) * (means - low)
+    _, means, variances, low, high = statistics = X.statistics(np.ones(n))
+    is_flag = statistics.are_flags
     farthest = np.maximum(high - means, means - low)
     suspects = np.flatnonzero(~is_flag & (farthest**2 > max(ROW_SHARE * n, ORDINARY) * variances))
     if not len(suspects):
@@ -53,14 +53,13 @@ def far_in_some_column(X: Source, mass: np.ndarray, suspects: np.ndarray) -> np.
     return found
 
 
-def far_ends(X: Source, mass: np.ndarray, among: np.ndarray) -> np.ndarray:
+def far_ends(X: Source, statistics: ColumnStatistics, among: np.ndarray) -> np.ndarray:
     """A mask of the rows at a far end of one of these columns, flags aside."""
-    _, means, variances, low, high = X.statistics(mass)
-    among = among & (variances < 0.99 * (high - means) * (means - low))
-    ends = np.array([low, high])
+    _, means, variances, low, high = statistics
+    among, ends = among & ~statistics.are_flags, np.array([low, high])
     sides, columns = np.nonzero(among & ((ends - means) ** 2 > ORDINARY * variances))
     if not len(columns):
-        return np.zeros(len(mass), bool)
+        return np.zeros(X.shape[0], bool)
     return X.map(partial(_holds_any, columns, ends[sides, columns]))
 
 

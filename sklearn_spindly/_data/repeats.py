@@ -6,7 +6,6 @@ it in y as well.
 
 import math
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -25,16 +24,11 @@ MOST = 1e9  # the largest count that is inferred
 UNITS_FROM = 1000  # a factor this large in all counts is a change of units
 
 
-class Repeats(NamedTuple):
-    units: np.ndarray  # for each row, the first of those that are one observation with it
-    are_copies: bool = False  # the rows of a unit are twins
-
-
-def find_repeats(X: Source, rows: Outcomes) -> tuple[Repeats, np.ndarray | None]:
-    """Also how many observations each row stands for, if its weight says so."""
+def find_repeats(X: Source, rows: Outcomes) -> tuple[np.ndarray, np.ndarray | None]:
+    """For each row the first of its copies, and its count of observations if its weight is one."""
     own = np.arange(n := X.shape[0])
     if _all_differ(rows.y[:, 0]) or _all_differ(cells := _with(X.hashes, rows.offset, rows.strata)):
-        return Repeats(own), None
+        return own, None
     outcomes = _with(np.zeros(n, np.uint64), rows.y)
     in_cells, twins = _n_pairs(cells), _n_pairs(cells + outcomes)
     agree = _n_pairs(outcomes) / math.comb(n, 2)
@@ -48,14 +42,14 @@ def find_repeats(X: Source, rows: Outcomes) -> tuple[Repeats, np.ndarray | None]
         if summed or (counts is not None and twins and _are_batches(cells, outcomes, counts)):
             # Totals that are not whole are rounded. The least stands for one observation or more.
             rounded = np.round(rows.weights / min(rows.weights.min(), 1))
-            return Repeats(own), rounded.clip(max=MOST) if counts is None else counts
+            return own, rounded.clip(max=MOST) if counts is None else counts
 
     if not twins:
-        return Repeats(own), None
+        return own, None
     recurring = 2 * (in_cells - twins) / (n * (1 - agree)) if agree < 1 else 0.0
     if recurring * agree > BY_CHANCE or n * _chance_of_equal_rows(X, rows) * agree > BY_CHANCE:
-        return Repeats(own), None
-    return Repeats(_firsts(cells + outcomes), True), None
+        return own, None
+    return _firsts(cells + outcomes), None
 
 
 def _are_batches(cells: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> bool:

@@ -55,7 +55,7 @@ class Source(ABC):
 
     def map(self, function: Callable[..., np.ndarray], *by_row: Matrix) -> np.ndarray:
         """For a function that gives something for each row of a block."""
-        return stack(self.reduce(partial(_listed, function), _chained, *by_row))
+        return stack(self.reduce(partial(_listed, function), list.__add__, *by_row))
 
     def take(self, rows: np.ndarray) -> Matrix:
         """These rows, in memory."""
@@ -160,10 +160,6 @@ def _scores(coefs: np.ndarray, X: Matrix, models: np.ndarray) -> np.ndarray:
 
 def _listed(function: Callable[..., Matrix], *arguments: Matrix) -> list[Matrix]:
     return [function(*arguments)]
-
-
-def _chained(first: list[T], second: list[T]) -> list[T]:
-    return first + second
 
 
 def stack(parts: list[Matrix]) -> Matrix:

@@ -25,6 +25,11 @@ class ColumnStatistics(NamedTuple):
         low, high = np.where(varies, low, means), np.where(varies, high, means)
         return cls(counts.astype(np.int64), means, variances * varies, low, high)
 
+    @property
+    def are_flags(self) -> np.ndarray:
+        """Two values give the most variance that a range and a mean allow."""
+        return self.variances >= 0.99 * (self.high - self.means) * (self.means - self.low)
+
 
 @Kernel
 def _summarise(X: Rows, shares: np.ndarray, origin: np.ndarray, out: np.ndarray) -> None:

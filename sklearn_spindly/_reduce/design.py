@@ -60,16 +60,14 @@ class Design:
         self.data, self.settings, self._matrices = data, settings, dict[bool, Stored]()
         # An observation that outweighed all the others ten to one would be the only test.
         splits, heavy = splits or Splits.of([], len(shares)), shares > 0.9 * data.observations
-        # No shrinking reaches an included column, so its extrapolation says nothing about a path.
-        if (free := data.columns.free[data.used]).any():
-            heavy = heavy | far_ends(data.X, shares, free)
-        self.folds = Folds(splits.always_training_on(heavy), shares)
-        self.scaling = scaling or Scaling(
-            data.X.statistics(shares),
-            data.columns.take(data.used),
-            settings.fit_intercept or data.family.ignores_shifts,
-            settings.standardize,
-        )
+        if scaling is None:
+            statistics, roles = data.X.statistics(shares), data.columns.take(data.used)
+            centred = settings.fit_intercept or data.family.ignores_shifts
+            scaling = Scaling(statistics, roles, centred, settings.standardize)
+            # No step shrinks an included column, so its extrapolation says nothing about a path.
+            if splits.held_out.nnz and roles.free.any():
+                heavy = heavy | far_ends(data.X, statistics, roles.free)
+        self.scaling, self.folds = scaling, Folds(splits.always_training_on(heavy), shares)
         self._bases: dict[plan.Plan, Basis] = {}
 
     def targets(

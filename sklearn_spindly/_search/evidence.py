@@ -27,7 +27,7 @@ class Evidence(NamedTuple):
         scores = np.zeros(target.loss.targets.shape) if scores is None else scores
         _, slopes, totals = target.loss.evaluated(scores, shares)
         if data.rows.counts is None:
-            spread = sum(np.sum(np.bincount(data.repeats.units, each) ** 2) for each in slopes)
+            spread = sum(np.sum(np.bincount(data.units, each) ** 2) for each in slopes)
         else:
             spread = np.sum(slopes**2 / data.rows.counts)
         if family.has_dispersion:

@@ -41,17 +41,17 @@ class Decoys(NamedTuple):
 
 
 def draw(features: Features, n_copies: int, seed: int) -> list[Decoys]:
-    rng, units, counts = np.random.default_rng(seed), features.units, features.counts
-    n, strata = len(units), features.target.design.data.rows.strata
+    rng, counts = np.random.default_rng(seed), features.counts
+    n, strata = len(counts), features.target.design.data.rows.strata
     # Centring has taken one row's worth from each stratum.
     sizes = np.full(n, np.inf) if strata is None else np.bincount(strata, counts)[strata]
     gains = np.float32(1 / np.sqrt(1 - 1 / sizes.clip(2)))
     orders = rng.permuted(np.tile(np.arange(n, dtype=np.int32), (n_copies, 1)), axis=1)
-    flips = rng.standard_normal((n_copies // 2, n), np.float32)[:, units]
+    flips = rng.standard_normal((n_copies // 2, n), np.float32)
     flips = np.where(counts > 1, flips / np.sqrt(np.float32(counts)), np.sign(flips))
     shuffled = Decoys(orders, np.broadcast_to(gains, orders.shape), CAUTION)
     flipped = Decoys(orders[: len(flips), :0], gains * flips)
-    return [shuffled, flipped] if counts.max() == 1 and (units == np.arange(n)).all() else [flipped]
+    return [shuffled, flipped] if counts.max() == 1 else [flipped]
 
 
 def count(ranking: Ranking, kinds: list[Decoys], highest: float, run: Run) -> Chance:

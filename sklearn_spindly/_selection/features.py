@@ -42,11 +42,7 @@ class Features:
     def __init__(self, target: Target) -> None:
         self.target, scaling = target, target.design.scaling
         self.roots, self.n_free = np.sqrt(target.design.folds.shares), scaling.n_free
-        data, rows = target.design.data, target.design.data.rows
-        self.units, self.counts = (
-            data.repeats.units,
-            np.ones(len(rows.y)) if rows.counts is None else rows.counts,
-        )
+        self.counts = target.design.data.observations  # copies have been merged
         self.n_rows = float(self.counts.sum())
         self._matrix = target.design.matrix(target.table.basis.plan.is_sparse)
         self.bases, self.widths = self._bases()  # [direction, solver column], [feature]
@@ -71,7 +67,7 @@ class Features:
     def test(self, residuals: np.ndarray, n_fitted: float) -> Test:
         """Unequal weights make the rows worth fewer, by as much as the residuals show."""
         dots, weighted = residuals @ residuals.T, residuals * self.roots / np.sqrt(self.counts)
-        spread = sum(np.sum(np.bincount(self.units, each) ** 2) for each in weighted)
+        spread = np.sum(weighted**2)
         worth = np.trace(dots) / (spread + 1e-300) * (1 - n_fitted / self.n_rows)
         return Test(worth, np.trace(dots) ** 2 / np.sum(dots**2))
 

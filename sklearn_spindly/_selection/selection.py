@@ -40,8 +40,8 @@ def select(
 ) -> Selection:
     n_copies, family, whole = max(N_DECOYS, math.ceil(4 / fdr)), data.family, data
     check_memory("The shuffled copies that this fdr needs", n_copies, sum(data.X.shape))
-    if data.repeats.are_copies:  # which add weight, but no evidence
-        sums = np.bincount(data.repeats.units, data.rows.weights, data.X.shape[0])
+    if data.has_copies:  # which add weight, but no evidence
+        sums = np.bincount(data.units, data.rows.weights, data.X.shape[0])
         data = dataclasses.replace(data, rows=data.rows._replace(weights=sums)).only(sums > 0)
     data = data.only(ordinary_rows(data, [family.absorb(data.rows)], True)[0])
     rows, settings = family.absorb(data.rows), settings._replace(fit_intercept=True)

@@ -11,9 +11,7 @@ LIST_ATTRIBUTES = "list_lengths_", "list_errors_", "list_length_"
 def attributes_of(model: Model) -> dict[str, object]:
     data, choice, target = model.data, model.choice, model.choice.target
     d, scaling, trace = len(data.columns.free), target.design.scaling, choice.traces[choice.chosen]
-    (of_start, of_time), coef = target.raw_units(), widen(model.coefs[-1], data.used, d)
-    if data.columns.offset is not None:
-        coef[:, data.columns.offset] = 1
+    (of_start, of_time), coef = target.raw_units(), data.for_all_columns(model.coefs[-1])
     # How much each column moves the scores, in standard units: [path, column].
     sizes = np.linalg.norm(model.coefs * (scaling.spreads / target.units.scale[:, None]), axis=1)
     # A group's columns share its size, so that their importances sum to it.

@@ -5,7 +5,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._data.columns import ColumnOptions, Groups, Name, Names, Signs, widen
+from ..._data.columns import ColumnOptions, Groups, Name, Names, Signs
 from ..._data.dataset import Given, build_dataset
 from ..._families import FAMILIES, family_named
 from ..._reduce.design import Design, Settings
@@ -135,9 +135,7 @@ def spindly_path(
     steps = accurate_path(flow, clock if stops is None else stops / of_time, step, lead)
     reached, path = map(np.array, zip(*steps, strict=True))
     coefs, intercepts = design.in_user_units(posed.unrotate(path), target.units)
-    coefs, intercepts = np.moveaxis(widen(coefs, data.used, d), 0, -1), intercepts.T
-    if data.columns.offset is not None:
-        coefs[:, data.columns.offset] = 1
+    coefs, intercepts = np.moveaxis(data.for_all_columns(coefs), 0, -1), intercepts.T
     if len(coefs) == 1:
         coefs, intercepts = coefs[0], intercepts[0]
     return reached * of_time if stops is None else stops, coefs, intercepts

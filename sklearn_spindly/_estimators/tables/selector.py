@@ -13,7 +13,6 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from ..._data.chunks.readers import is_lazy
-from ..._data.columns import widen
 from ..._data.dataset import Dataset, Given
 from ..._progress import run_in_threads
 from ..._selection.selection import Selection, select
@@ -148,10 +147,8 @@ class SpindlySelector(SelectorMixin, MetaEstimatorMixin, Estimator):
         columns, selected = data.columns, found.features[: found.length]
         self.selected_features_ = columns.named(selected)
         self.support_ = np.isin(columns.features, selected) | columns.free
-        coef = widen(found.coef, data.used, len(columns.free))
+        coef = data.for_all_columns(found.coef)
         self.support_[columns.aside] = True
-        if columns.offset is not None:
-            coef[:, columns.offset] = 1
         self.coef_ = coef[0] if len(coef) == 1 else coef
         substitutes = [columns.named(each).tolist() for each in found.substitutes]
         self.p_value_ = found.p_value
