@@ -32,11 +32,14 @@ class Decoys(NamedTuple):
 
     orders: np.ndarray
     factors: np.ndarray
-    caution: float = 1.0  # on their count
+
+    @property
+    def are_shuffled(self) -> bool:
+        return bool(self.orders.size)
 
     def apply(self, vectors: np.ndarray) -> np.ndarray:
         """[vector, copy, row]"""
-        moved = vectors.take(self.orders, axis=1) if self.orders.size else vectors[:, None]
+        moved = vectors.take(self.orders, axis=1) if self.are_shuffled else vectors[:, None]
         return moved * self.factors
 
 
@@ -45,11 +48,11 @@ def draw(features: Features, n_copies: int, seed: int) -> list[Decoys]:
     n, strata = len(counts), features.target.design.data.rows.strata
     # Centring has taken one row's worth from each stratum.
     sizes = np.full(n, np.inf) if strata is None else np.bincount(strata, counts)[strata]
-    gains = np.float32(1 / np.sqrt(1 - 1 / sizes.clip(2)))
+    gains = np.float32(features.roots / np.sqrt(1 - 1 / sizes.clip(2)))
     orders = rng.permuted(np.tile(np.arange(n, dtype=np.int32), (n_copies, 1)), axis=1)
     flips = rng.standard_normal((n_copies // 2, n), np.float32)
     flips = np.where(counts > 1, flips / np.sqrt(np.float32(counts)), np.sign(flips))
-    shuffled = Decoys(orders, np.broadcast_to(gains, orders.shape), CAUTION)
+    shuffled = Decoys(orders, np.broadcast_to(gains, orders.shape))
     flipped = Decoys(orders[: len(flips), :0], gains * flips)
     return [shuffled, flipped] if counts.max() == 1 else [flipped]
 
@@ -65,12 +68,14 @@ def count(ranking: Ranking, kinds: list[Decoys], highest: float, run: Run) -> Ch
     widths, ends = features.widths, np.cumsum([0, *(len(kind.orders) for kind in kinds)])
     preferred, spans = np.zeros((len(widths), ends[-1]), bool), list(map(slice, ends, ends[1:]))
     used, used_tails, strongest, by_chance = None, 0.0, np.inf, 1.0
+    noise, cautions = _noise(ranking), [CAUTION if kind.are_shuffled else 1 for kind in kinds]
     for evidence, residuals in zip(ranking.evidence, ranking.residuals, strict=True):
         # Residuals that sit on fewer rows give a decoy more luck.
         tails = np.sum(residuals**4) / np.sum(residuals**2) ** 2
         in_reach = evidence < strongest + OUT_OF_REACH or tails > HEAVIER * used_tails
         if residuals is not used and in_reach:
-            shares = np.hstack(run(_batches(features, residuals, kinds)))
+            spread = _spread(residuals, noise, features) if len(counts) < ranking.n_clear else None
+            shares = np.hstack(run(_batches(features, residuals, spread, kinds)))
             used, used_tails, test = residuals, tails, features.test(residuals, 1)
             strongest = test.evidence(shares.max(axis=1).astype(float), widths).max()
             if not counts:
@@ -82,22 +87,39 @@ def count(ranking: Ranking, kinds: list[Decoys], highest: float, run: Run) -> Ch
             preferred |= shares >= test.share(evidence, widths)[:, None].astype(np.float32)
         # Correlated decoys come in crowds, but no list has more false rows than rows.
         false = np.count_nonzero(preferred, axis=0).clip(max=len(counts) + 1)
-        counts.append(
-            max(k.caution * false[span].mean() for k, span in zip(kinds, spans, strict=True))
-        )
+        counts.append(max(np.multiply(cautions, [false[span].mean() for span in spans])))
         if max(counts[-1] / len(counts), by_chance) > highest:
             break
     return Chance(np.array(counts), by_chance)
 
 
+def _noise(ranking: Ranking) -> np.ndarray:
+    """Each row's residual in the model of the clear features, had the row been left out of it."""
+    pool, features = ranking.pool, ranking.pool.features
+    end = features.n_free + pool.widths[: ranking.n_clear].sum()
+    _, residuals, factor, _ = pool.fit(np.arange(end))
+    leverages = np.sum(linalg.solve_triangular(factor, pool.vectors[:end], lower=True) ** 2, axis=0)
+    return residuals / (1 - leverages / features.counts).clip(1e-4)
+
+
+def _spread(residuals: np.ndarray, noise: np.ndarray, features: Features) -> np.ndarray:
+    """The noise where it is, and the signal that is still to be fitted spread over all the rows.
+
+    Flipped where it is, the effect of a skewed column would look like a few noisy rows.
+    """
+    signal = (np.sum(residuals**2, axis=1) - np.sum(noise**2, axis=1)).clip(0)
+    return np.copysign(np.sqrt(noise**2 + np.outer(signal, features.roots**2)), residuals)
+
+
 def _batches(
-    features: Features, residuals: np.ndarray, kinds: list[Decoys]
+    features: Features, residuals: np.ndarray, spread: np.ndarray | None, kinds: list[Decoys]
 ) -> Iterator[Callable[[], np.ndarray]]:
-    vectors = (residuals / np.linalg.norm(residuals) * features.roots).astype(np.float32)
-    size = max(BATCH // (vectors.size + len(vectors) * len(features.widths)), 1)
-    for orders, factors, _ in kinds:
-        for copies in (slice(start, start + size) for start in range(0, len(orders), size)):
-            yield partial(_shares, features, vectors, Decoys(orders[copies], factors[copies]))
+    size = max(BATCH // (residuals.size + len(residuals) * len(features.widths)), 1)
+    for kind in kinds:
+        vectors = residuals if kind.are_shuffled or spread is None else spread
+        vectors = (vectors / np.linalg.norm(vectors)).astype(np.float32)
+        for copies in (slice(start, start + size) for start in range(0, len(kind.orders), size)):
+            yield partial(_shares, features, vectors, Decoys._make(part[copies] for part in kind))
 
 
 def _shares(features: Features, vectors: np.ndarray, decoys: Decoys) -> np.ndarray:

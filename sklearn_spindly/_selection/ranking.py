@@ -21,6 +21,11 @@ class Ranking(NamedTuple):
     evidence: np.ndarray  # [step], never rising
     residuals: list[np.ndarray]  # before each step; near-equal ones are one array
 
+    @property
+    def n_clear(self) -> int:
+        """How many steps stand out from chance, going by the formula."""
+        return int(np.sum(self.evidence > math.log(max(len(self.pool.features.widths), 1))))
+
 
 def rank(features: Features) -> Ranking:
     target, n_features = features.target, len(features.widths)
@@ -36,8 +41,7 @@ def rank(features: Features) -> Ranking:
         largest = np.argsort(-sizes, kind="stable")[:size]
         members = largest[: max(np.sum(features.widths[largest].cumsum() <= room), 1)]
         ranking = _add_in_turn(Pool(features, members[_by_elimination(Pool(features, members))]))
-        n_clear = np.sum(ranking.evidence > math.log(n_features))
-        if len(members) < size or size >= n_features or 3 * n_clear <= size:
+        if len(members) < size or size >= n_features or 3 * ranking.n_clear <= size:
             return ranking
         size *= 2
 
@@ -117,4 +121,7 @@ def _add_in_turn(pool: Pool) -> Ranking:
                     cost / (cost + lefts[last - 1] + 1e-300), pool.widths[k]
                 )
                 shared.x[k] = min(shared.x[k], max(beside, evidence[k]))
-    return Ranking(pool, np.minimum.accumulate(shared.x), residuals)
+    order = np.argsort(-shared.x, kind="stable")
+    if (np.diff(order) < 0).any():
+        pool = Pool(features, pool.members[order])
+    return Ranking(pool, shared.x[order], residuals)
