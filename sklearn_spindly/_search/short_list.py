@@ -115,7 +115,14 @@ def shortest(
 
     # A fit must come within about a nat of its best, or its price could not be judged.
     least_loss = min(each.pooled.min() for each in traces)
-    tolerance = min(TOLERANCE, (2 * evidence.nats_per_loss(least_loss) * least_loss + 1) ** -0.5)
+    nats_per_loss, greedy = evidence.nats_per_loss(least_loss), len(candidates)
+    tolerance = min(TOLERANCE, (2 * nats_per_loss * least_loss + 1) ** -0.5)
+    if len(candidates) > len(traces) and folds.n_folds:
+        # Near-duplicates enter a path together, but forward selection spends one place on them.
+        weights, time = np.zeros_like(weights), nats_per_loss / traces[-1].init_scale
+        weights[..., : scaling.n_free] = traces[-1].weights[..., : scaling.n_free]
+        candidates.append(Candidate(len(traces) - 1, weights, time))
+        orders.append(np.full_like(orders[0], n_groups))
 
     def cut(flow: Flow, index: int, length: int) -> Flow:
         (_, weights, time), kept = candidates[index], np.ones(traces[0].weights.shape, bool)
@@ -130,9 +137,11 @@ def shortest(
     for index, (trace, _, time) in enumerate(candidates):
         flow, n_sized = Flow(*posed[trace][:2]), np.sum(orders[index][-1] < n_groups)
         pool = Pool(folds, traces[0].losses[0])
-        for length in _lengths(min(n_sized, longest) if time else 0):
+        for length in _lengths(longest if index == greedy else min(n_sized, longest) * (time > 0)):
             if price and floor + price * (length - 3) > least:
                 break
+            if index == greedy:
+                _add_steepest(orders[index], table.from_basis(flow.gradient), scaling, length)
             losses = table.held_out(posed[trace], cut(flow, index, length))
             cost = evidence.nats(pool(losses)) + price * length
             if length not in tried or cost < tried[length].cost - 1e-3:
@@ -144,6 +153,14 @@ def shortest(
     trace = candidates[index := tried[length].candidate].trace
     weights = table.from_basis(cut(Flow(*posed[trace][:2]), index, length).weights)
     return trace, weights, Lengths(np.array(lengths), errors, are_true, length)
+
+
+def _add_steepest(order: np.ndarray, gradient: np.ndarray, scaling: Scaling, length: int) -> None:
+    """Fill each path's `order` [path, group] up to `length` with the groups that pull hardest."""
+    listed = order < order.shape[1]
+    pulls = np.where(listed, 0, group_sizes(gradient / scaling.variances, scaling))
+    places = ranks(pulls.astype(np.float32)) + listed.sum(axis=1, keepdims=True)
+    np.copyto(order, places, where=places < length)
 
 
 def _central(lengths: list[int], costs: np.ndarray) -> int:
