@@ -13,7 +13,7 @@ from estimators import assert_same_model, snapshot
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.utils import estimator_checks
 from statsmodels.duration.hazard_regression import PHReg
 
@@ -84,14 +84,18 @@ def test_the_score_counts_pairs():
     assert cross_val_score(SpindlyCoxCV(), X, y, error_score="raise").mean() > 0.7
 
 
-def test_survival_curves_are_breslows():
+def test_survival_curves_follow_efrons_rule():
     (X, y), strata = study(), np.arange(200) % 2
     model = SpindlyCoxCV().fit(X, y, strata=strata)
     risks, curves = np.exp(model.predict(X)), model.predict_survival_function(X[:2], strata=[0, 1])
     for stratum, curve in enumerate(curves):
         own = strata == stratum
         times = y["time"][own & y["event"] & (y["time"] <= 10.5)]
-        hazard = sum(1 / risks[own & (y["time"] >= time)].sum() for time in times)
+        gone = times.groupby(times).transform(lambda tied: np.arange(len(tied)) / len(tied))
+        hazard = sum(
+            1 / (risks * own @ ((y["time"] >= time) - share * (y["event"] & (y["time"] == time))))
+            for time, share in zip(times, gone, strict=True)
+        )
         assert_allclose(curve([-1, 10.5]), [1, np.exp(-hazard * risks[stratum])])
     hazards = model.predict_cumulative_hazard_function(X[:2], return_array=True, strata=[0, 1])
     assert_allclose(np.exp(-hazards), [curve.y for curve in curves])
@@ -135,7 +139,7 @@ def test_coefficients_and_curves_with_everything_at_once(seed):
         for gone in np.arange(dying.sum()) / dying.sum():
             left = risks * (at_risk - gone * dying)
             gradient -= weights[dying].mean() * left @ X / left.sum()
-        hazard += (label == strata[0] and time <= 9) * weights[dying].sum() / risks[at_risk].sum()
+            hazard += (label == strata[0] and time <= 9) * weights[dying].mean() / left.sum()
     assert_allclose(gradient, 0, atol=1e-4)
     expected = 1 - np.exp(-hazard * risks[0] / weights[0])
     assert_allclose(model.predict_risk(X[:1], 9.5, offset[:1], strata[:1]), expected, rtol=1e-6)
@@ -214,6 +218,27 @@ def test_times_that_differ_by_rounding_are_ties():
     years = (born + (y["time"] + 1) / 12) - born
     assert years.nunique() > y["time"].nunique()
     assert_same_model(SpindlyCoxCV().fit(X, y.assign(time=years)), SpindlyCoxCV().fit(X, y))
+
+
+def test_risks_are_true_when_times_are_whole_periods():
+    rng = np.random.default_rng(0)
+    x = rng.integers(2, size=20_000)
+    y = pd.DataFrame({"time": np.ceil(rng.exponential(np.exp(-x) / 0.3)), "event": True})
+    risks = SpindlyCoxCV().fit(x[:, None], y).predict_risk([[0], [1]], 1)
+    assert_allclose(risks, -np.expm1(-0.3 * np.exp([0, 1])), atol=0.015)
+
+
+@pytest.mark.parametrize("drift", [10, 100])
+def test_a_column_that_drifts_with_time_keeps_its_effect(drift):
+    X, y = study(400, 20)
+    subjects, starts = np.nonzero(y[["time"]].to_numpy() + 0.5 > 3 * np.arange(10))
+    X, y, starts = X[subjects], y.iloc[subjects], 3 * starts
+    ends = np.minimum(y["time"] + 0.5, starts + 3)
+    y = pd.DataFrame({"entry": starts, "time": ends, "event": y["event"] & (ends > y["time"])})
+    model = SpindlyCoxCV(cv=GroupKFold())
+    expected = clone(model).fit(X, y, groups=subjects).coef_
+    X[:, 0] += drift * starts / 3
+    assert_allclose(model.fit(X, y, groups=subjects).coef_, expected, atol=0.06)
 
 
 def test_risks_at_missing_and_late_times():

@@ -10,8 +10,8 @@ import statsmodels.api as sm
 from estimators import CROSS_VALIDATED, assert_same_model, data, over, snapshot
 from numpy.testing import assert_allclose
 from scipy import integrate, optimize, sparse, special
-from sklearn.metrics import mean_tweedie_deviance
-from sklearn.model_selection import cross_val_score
+from sklearn.metrics import mean_poisson_deviance, mean_tweedie_deviance
+from sklearn.model_selection import KFold, cross_val_score
 
 from sklearn_spindly import (
     MultiTaskSpindlyRegressorCV,
@@ -152,6 +152,25 @@ def test_an_offset_is_routed():
 
 
 @over(CROSS_VALIDATED)
+def test_near_duplicates_take_one_place_in_a_list():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((400, 8))
+    X[:, 1] = X[:, 0] + 0.05 * X[:, 1]
+    y = X[:, :4] @ [2, 2, 1, 0.7] + rng.standard_normal(400) / 2
+    assert set(SpindlyRegressorCV(max_features=3).fit(X, y).selected_features_) > {2, 3}
+
+
+def test_each_folds_error_is_its_mean_deviance_whatever_its_exposure():
+    rng, exposure = np.random.default_rng(0), np.exp(np.linspace(-2, 2, 600))
+    X, y, folds = rng.standard_normal((600, 4)), rng.poisson(exposure), KFold(3)
+    model = SpindlyRegressorCV(loss="poisson", cv=folds).fit(X, y, offset=np.log(exposure))
+    expected = [
+        mean_poisson_deviance(y[test], exposure[test] * y[train].sum() / exposure[train].sum())
+        for train, test in folds.split(X)
+    ]
+    assert_allclose(model.cv_errors_[0][0], expected, rtol=1e-5)
+
+
 @pytest.mark.parametrize("params", [{"selection": "sparse"}, {"max_features": 1}], ids=str)
 def test_a_column_that_is_always_included_is_listed_and_not_shrunk(kind, params):
     rng = np.random.default_rng(0)

@@ -13,11 +13,16 @@ class Scaling:
     """Solver column i is (X[:, columns[i]] - means[i]) · factors[i]. Constant ones are left out.
 
     With `each=False` the columns that are not free get one scale, `shared`, so that those which
-    vary more count for more.
+    vary more count for more. `seen` is the share of each column's variance that the loss sees.
     """
 
     def __init__(
-        self, statistics: ColumnStatistics, roles: Columns, fit_intercept: bool, each: bool
+        self,
+        statistics: ColumnStatistics,
+        roles: Columns,
+        fit_intercept: bool,
+        each: bool,
+        seen: np.ndarray | float = 1.0,
     ) -> None:
         means = statistics.means * fit_intercept
         variances = statistics.variances + (statistics.means - means) ** 2
@@ -25,6 +30,7 @@ class Scaling:
         # The standard deviation alone would blow up a nearly constant column.
         farthest = np.maximum(statistics.high - means, means - statistics.low)
         scales, usable = np.maximum(farthest / FARTHEST, self.spreads), self.spreads > 1e-150
+        scales *= np.sqrt(seen)
         if not (fit_intercept or usable.any()) and len(usable):  # the solver needs a column
             usable[0], scales[0], variances[0] = True, 1.0, 1.0
         first, rest = np.flatnonzero(usable & roles.free), np.flatnonzero(usable & ~roles.free)
@@ -38,7 +44,8 @@ class Scaling:
         self.counts, self.n_free = statistics.counts[self.columns], fit_intercept + len(first)
 
         # These cover the solver's columns. Each free column is a group of its own.
-        self.variances = self._after(1.0, (np.sqrt(variances[self.columns]) * self.factors) ** 2)
+        self.squares = self._after(1.0, (np.sqrt(variances[self.columns]) * self.factors) ** 2)
+        self.variances = self.squares * self._after(1.0, (seen + 0 * means)[self.columns])
         self.reaches = self._after(1.0, farthest[self.columns] * self.factors)
         self.signs = self._after(0.0, roles.signs[self.columns])
         self.groups = np.r_[np.arange(self.n_free), self.n_free + roles.features[rest]]

@@ -71,7 +71,20 @@ def within_strata(X: Source, strata: np.ndarray, weights: np.ndarray) -> Source:
     return InMemory(centred.map(as_matrix)) if X.in_memory else centred
 
 
-def _means(columns: np.ndarray, block: Matrix, averaging: sparse.csr_array) -> np.ndarray:
+def share_within(X: Source, sets: list[np.ndarray], weights: np.ndarray) -> np.ndarray:
+    """Of each column's variance, the share that lies within these sets of rows, which may overlap.
+
+    Under late entry a column may drift with time, which no risk set sees.
+    """
+    shares = np.concatenate([weights[rows] / weights[rows].sum() for rows in sets])
+    layout = shares, np.concatenate(sets), np.cumsum([0, *map(len, sets)])
+    averaging = sparse.csc_array(layout, (X.shape[0], len(sets))).tocsr()
+    between = X.reduce(partial(_means, slice(None)), operator.add, averaging).var(axis=0)
+    total = X.statistics(averaging.sum(axis=1)).variances
+    return np.where(total > 0, 1 - between / (total + 1e-300), 1).clip(1e-6)
+
+
+def _means(columns: np.ndarray | slice, block: Matrix, averaging: sparse.csr_array) -> np.ndarray:
     return dense(averaging.T @ block[:, columns])
 
 

@@ -11,10 +11,11 @@ from .._jit.memory import zeros
 from .._solver.loss import Loss
 from .._validation.inputs import check_targets, require_target
 from .family import Family, Outcomes, Units
-from .risk_sets import ENTRY, EVENT, TIME, RiskSets
+from .risk_sets import ENTRY, EVENT, TIME, RiskSets, positions
 
 SAME_TIME = 1e-10  # times that differ by no more than this share are one time, rounded
 MOST_TERMS = 1000  # of Efron's sum, beyond one for each row; a midpoint rule stands for more
+N_SAMPLED = 32  # risk sets, within which the columns' spreads are measured
 
 # For each node. Risks are relative to exp(TOP), the largest in its set, so that none overflows, and
 # CARRY converts its parent's. With f the share of its events already gone and D the risk that is
@@ -177,6 +178,16 @@ class CoxFamily(Family):
 
     def labels(self, y: np.ndarray) -> np.ndarray:
         return y[:, EVENT].astype(int)
+
+    def compared(self, rows: Outcomes) -> list[np.ndarray]:
+        events = rows.y[:, EVENT] > 0
+        if not (rows.y[:, ENTRY].max() >= rows.y[events, TIME]).any():
+            return []
+        times, entries, _ = positions(rows.y, rows.strata)
+        quantiles = (np.arange(N_SAMPLED) + 0.5) / N_SAMPLED
+        weights = rows.shares[events]
+        moments = np.quantile(times[events], quantiles, method="inverted_cdf", weights=weights)
+        return [np.flatnonzero((times <= moment) & (moment < entries)) for moment in moments]
 
     def absorb(self, rows: Outcomes) -> Outcomes:
         return rows

@@ -103,6 +103,10 @@ class Family:
         """If not, only the columns that are always included get a weight."""
         return True
 
+    def compared(self, rows: Outcomes) -> list[np.ndarray]:
+        """A sample of the sets of rows that the loss compares, if none of them is all the rows."""
+        return []
+
     def absorb(self, rows: Outcomes) -> Outcomes:
         """The same likelihood, with its offset moved into y and the weights if it can be."""
         return rows if rows.offset is None else rows._replace(y=rows.y - rows.offset, offset=None)

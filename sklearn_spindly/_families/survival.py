@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._jit.compiler import Kernel
-from .cox import AT_RISK, MASS, SAME_TIME, TOP, CoxFamily
+from .cox import AT_RISK, DYING, MASS, RELIEF, SAME_TIME, TOP, CoxFamily
 from .family import Outcomes
 from .risk_sets import EVENT, TIME, positions
 
@@ -43,7 +43,7 @@ class StepFunction:
 
 
 class Baseline(NamedTuple):
-    """Breslow's cumulative hazard at a score of 0, after each moment."""
+    """The cumulative hazard at a score of 0 after each moment, with Efron's rule for ties."""
 
     keys: np.ndarray  # rising: the stratum times the number of times, plus the time's place
     log_hazards: np.ndarray
@@ -58,7 +58,7 @@ class Baseline(NamedTuple):
         places = strata * len(times) + np.searchsorted(times, rows.y[events, TIME])
         keys, firsts = np.unique(places, return_index=True)
         sums, owners, reach = loss.sums[0][:, nodes[firsts]], keys // len(times), 1
-        logs = np.log(sums[MASS] / sums[AT_RISK]) - sums[TOP]
+        logs = np.log((sums[MASS] + sums[DYING] * sums[RELIEF]) / sums[AT_RISK]) - sums[TOP]
         while (same := owners[reach:] == owners[:-reach]).any():  # sums within strata, by doubling
             logs[reach:] = np.logaddexp(logs[reach:], np.where(same, logs[:-reach], -np.inf))
             reach *= 2

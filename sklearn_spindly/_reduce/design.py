@@ -13,6 +13,7 @@ from .._data.outsized import far_ends, has_far_cells
 from .._data.scaling import Scaling
 from .._data.splits import Folds, Splits
 from .._data.storage import standardised_rows
+from .._data.strata import share_within
 from .._families import Family, Outcomes, Units
 from .._jit.memory import padded
 from .._solver.loss import Loss
@@ -63,7 +64,9 @@ class Design:
         if scaling is None:
             statistics, roles = data.X.statistics(shares), data.columns.take(data.used)
             centred = settings.fit_intercept or data.family.ignores_shifts
-            scaling = Scaling(statistics, roles, centred, settings.standardize)
+            sets = data.family.compared(data.rows)
+            seen = share_within(data.X, sets, shares) if sets else 1.0
+            scaling = Scaling(statistics, roles, centred, settings.standardize, seen)
             # No step shrinks an included column, so its extrapolation says nothing about a path.
             if splits.held_out.nnz and roles.free.any():
                 heavy = heavy | far_ends(data.X, statistics, roles.free)

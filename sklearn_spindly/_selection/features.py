@@ -52,14 +52,14 @@ class Features:
     def _bases(self) -> tuple[sparse.csr_array, np.ndarray]:
         scaling, most = self.target.design.scaling, max(int(self.n_rows // ROWS_PER_COMPONENT), 1)
         if scaling.group_widths.max(initial=1) == 1:
-            return sparse.diags_array(scaling.variances**-0.5, format="csr"), scaling.group_widths
+            return sparse.diags_array(scaling.squares**-0.5, format="csr"), scaling.group_widths
         blocks = []
         for start, width in zip(scaling.group_starts, scaling.group_widths, strict=True):
             columns = self._columns(self.n_free + start + np.arange(width)) * self.roots
             vectors, sizes, _ = np.linalg.svd(columns, full_matrices=False)
             vectors *= np.sign(vectors) if width == 1 else 1  # a lone column keeps its sign
             blocks.append((vectors / sizes.clip(1e-30)).T[sizes > 1e-5 * sizes[0]][:most])
-        free = np.diag(scaling.variances[: self.n_free] ** -0.5)
+        free = np.diag(scaling.squares[: self.n_free] ** -0.5)
         return sparse.csr_array(sparse.block_diag([free, *blocks])), np.array(
             list(map(len, blocks))
         )

@@ -47,7 +47,11 @@ def _true(
     known, losses, target = are_true.copy(), losses.copy(), model.choice.target
     if model.choice.untrained is not None and not known[0]:
         known[0], losses[0] = True, model.choice.untrained
-    return steps[known], losses[known] * (target.family.error_factor * target.units.of_loss)
+    factors, folds = target.family.error_factor * target.units.of_loss, target.design.folds
+    data = target.design.data
+    if data.family.absorb(data.rows).given_weights is not None:  # each fold has its own exposure
+        factors *= folds.test_masses / (folds.splits.held_out @ data.rows.shares)
+    return steps[known], losses[known] * factors
 
 
 def _listed(model: Model, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

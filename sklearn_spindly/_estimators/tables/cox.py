@@ -172,7 +172,8 @@ class SpindlyCoxCV(cv.FlowCV):
         X : array-like or sparse matrix of shape (n_samples, n_features)
             The rows.
         times : float or array-like of shape (n_times,)
-            A missing time gives NaN. One beyond the training rows' follow-up is an error.
+            A missing time gives NaN. One beyond the training rows' follow-up is an error. A
+            stratum whose own follow-up ends sooner keeps its last risk.
         offset, strata : array-like of shape (n_samples,), default=None
             Each is required if `fit` had it.
 
@@ -219,7 +220,7 @@ class SpindlyCoxCV(cv.FlowCV):
         offset: ArrayLike | None = None,
         strata: ArrayLike | None = None,
     ) -> np.ndarray:
-        """Predict each row's cumulative hazard, from Breslow's baseline.
+        """Predict each row's cumulative hazard, with Efron's rule for ties, as in R's `survfit`.
 
         Parameters
         ----------
