@@ -151,7 +151,6 @@ def test_an_offset_is_routed():
         )
 
 
-@over(CROSS_VALIDATED)
 def test_near_duplicates_take_one_place_in_a_list():
     rng = np.random.default_rng(0)
     X = rng.standard_normal((400, 8))
@@ -171,6 +170,7 @@ def test_each_folds_error_is_its_mean_deviance_whatever_its_exposure():
     assert_allclose(model.cv_errors_[0][0], expected, rtol=1e-5)
 
 
+@over(CROSS_VALIDATED)
 @pytest.mark.parametrize("params", [{"selection": "sparse"}, {"max_features": 1}], ids=str)
 def test_a_column_that_is_always_included_is_listed_and_not_shrunk(kind, params):
     rng = np.random.default_rng(0)
