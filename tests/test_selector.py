@@ -251,3 +251,61 @@ def test_an_empty_list_leads_to_a_constant_prediction():
     pipeline = make_pipeline(SpindlySelector(fdr=0.01), SpindlyRegressorCV())
     with pytest.warns(UserWarning, match="No features were selected"):
         assert_allclose(pipeline.fit(X, y).predict(X), y.mean())
+
+
+def test_columns_that_follow_a_covariate_are_listed_no_more_often_than_the_rate():
+    rng, selector = (
+        np.random.default_rng(0),
+        SpindlySelector(SpindlyRegressorCV(always_include=[0])),
+    )
+    alarms = 0
+    for _ in range(60):
+        X = rng.standard_normal((300, 20))
+        X[:, 1:] += 5 * X[:, [0]]
+        alarms += len(selector.fit(X, X[:, 0] + rng.standard_normal(300)).selected_features_) > 0
+    assert alarms <= stats.binom.ppf(0.99, 60, 0.1)
+
+
+def test_a_column_on_noisy_rows_does_not_hide_another():
+    rng = np.random.default_rng(0)
+    X, noise = rng.standard_normal((3000, 3)), rng.standard_normal(3000)
+    X[:, 2] = np.arange(3000) < 10
+    noise[:10] = 10 * (-1) ** np.arange(10)
+    selector = SpindlySelector().fit(X, 0.12 * X[:, 0] + noise)
+    assert selector.selected_features_.tolist() == [0]
+    assert selector.p_value_ < 0.02
+
+
+def test_the_effect_of_a_rare_flag_is_the_log_of_its_rate_ratio():
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.random(20_000) < 0.05, rng.standard_normal((20_000, 3))]
+    y = rng.poisson(np.exp(-3 * X[:, 0]))
+    found = SpindlySelector(SpindlyRegressorCV(loss="poisson"), 0.02).fit(X, y).results_["effect"]
+    ratio = y[X[:, 0] == 1].mean() / y[X[:, 0] == 0].mean()
+    assert found[0] / X[:, 0].std() == pytest.approx(np.log(ratio), rel=0.01)
+
+
+def test_an_included_column_that_its_sign_holds_at_zero_adjusts_for_nothing():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((500, 5))
+    X[:, 1] += X[:, 0]
+    y = X[:, 1] - 4 * X[:, 0] + rng.standard_normal(500)
+    bound = SpindlyRegressorCV(always_include=[0], monotonic_cst={0: 1})
+    found, expected = SpindlySelector(bound).fit(X, y), SpindlySelector().fit(X[:, 1:], y)
+    assert_allclose(found.coef_, [0, *expected.coef_], atol=1e-6)
+    assert_allclose(found.results_["effect"], expected.results_["effect"], atol=1e-6)
+
+
+def test_a_proxy_is_not_taken_for_certain_within_small_strata():
+    rng, shares = np.random.default_rng(0), []
+    for _ in range(40):
+        X = rng.standard_normal((64, 6)) @ rng.standard_normal((6, 300)) / 2
+        X += rng.standard_normal(X.shape)
+        scores = X[:, :5].sum(axis=1)
+        times = rng.exponential(np.exp(-1.5 * scores / scores.std()))
+        y = pd.DataFrame({"event": True, "time": times})
+        selector = SpindlySelector(SpindlyCoxCV()).fit(X, y, strata=np.arange(64) // 4)
+        rows = pd.DataFrame(selector.results_).query("selected").itertuples()
+        false = [min([row.feature, *row.substitutes]) >= 5 for row in rows]
+        shares.append(np.mean(false or 0))
+    assert np.mean(shares) <= 0.1 + 2 * stats.sem(shares)

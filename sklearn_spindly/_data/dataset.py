@@ -74,6 +74,12 @@ class Dataset:
             self, X=X, uncentred=uncentred, rows=rows, units=firsts[units], kept=kept
         )
 
+    def without(self, place: int) -> "Dataset":
+        """All but one column of X."""
+        others = np.delete(np.arange(len(self.used)), place)
+        X, uncentred = (each.only(columns=others) for each in (self.X, self.uncentred))
+        return dataclasses.replace(self, X=X, uncentred=uncentred, used=self.used[others])
+
     def targets(self) -> list[Outcomes]:
         """Each column of y on its own."""
         y, offset = self.rows.y, self.rows.offset

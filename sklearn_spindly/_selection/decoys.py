@@ -4,17 +4,16 @@ Shuffled rows are exact where rows are alike, however skewed. Flipped signs keep
 variance, so they hold under weights, exposures and unequal noise. The worse of the two counts.
 """
 
-from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from .._solver.matrices import Run
-from .features import Features, cholesky
+from .features import Features
+from .models import Pool
 from .ranking import Ranking
-from .tuning import BATCH, CAUTION, HEAVIER, OUT_OF_REACH
+from .tuning import BATCH, CAUTION, HEAVIER, NOISIER, OUT_OF_REACH
 
 
 class Chance(NamedTuple):
@@ -48,7 +47,7 @@ def draw(features: Features, n_copies: int, seed: int) -> list[Decoys]:
     n, strata = len(counts), features.target.design.data.rows.strata
     # Centring has taken one row's worth from each stratum.
     sizes = np.full(n, np.inf) if strata is None else np.bincount(strata, counts)[strata]
-    gains = np.float32(features.roots / np.sqrt(1 - 1 / sizes.clip(2)))
+    gains = np.float32(1 / np.sqrt(1 - 1 / sizes.clip(2)))
     orders = rng.permuted(np.tile(np.arange(n, dtype=np.int32), (n_copies, 1)), axis=1)
     flips = rng.standard_normal((n_copies // 2, n), np.float32)
     flips = np.where(counts > 1, flips / np.sqrt(np.float32(counts)), np.sign(flips))
@@ -63,43 +62,109 @@ def count(ranking: Ranking, kinds: list[Decoys], highest: float, run: Run) -> Ch
     A decoy counts once it would have been preferred at any step so far. Each copy of X holds at
     least as many useless features as X, so its count estimates that of the false discoveries.
     """
-    features = ranking.pool.features
+    pool, features, noise = ranking.pool, ranking.pool.features, _noise(ranking)
     counts: list[float] = []
-    widths, ends = features.widths, np.cumsum([0, *(len(kind.orders) for kind in kinds)])
-    preferred, spans = np.zeros((len(widths), ends[-1]), bool), list(map(slice, ends, ends[1:]))
+    widths, ends = features.widths, features.n_free + np.r_[0, pool.widths.cumsum()]
+    preferred = [np.zeros((len(widths), len(kind.orders)), bool) for kind in kinds]
     used, used_tails, strongest, by_chance = None, 0.0, np.inf, 1.0
-    noise, cautions = _noise(ranking), [CAUTION if kind.are_shuffled else 1 for kind in kinds]
-    for evidence, residuals in zip(ranking.evidence, ranking.residuals, strict=True):
+    for step, (evidence, residuals) in enumerate(zip(*ranking[1:], strict=True)):
         # Residuals that sit on fewer rows give a decoy more luck.
         tails = np.sum(residuals**4) / np.sum(residuals**2) ** 2
         in_reach = evidence < strongest + OUT_OF_REACH or tails > HEAVIER * used_tails
         if residuals is not used and in_reach:
-            spread = _spread(residuals, noise, features) if len(counts) < ranking.n_clear else None
-            shares = np.hstack(run(_batches(features, residuals, spread, kinds)))
-            used, used_tails, test = residuals, tails, features.test(residuals, 1)
-            strongest = test.evidence(shares.max(axis=1).astype(float), widths).max()
-            if not counts:
-                as_strong = shares >= test.share(_strongest_alone(ranking), widths)[:, None] - 1e-6
-                by_chance = max(
-                    np.append(as_strong[:, span].any(axis=0), 1).mean() for span in spans
-                )
-        if evidence <= strongest:
-            preferred |= shares >= test.share(evidence, widths)[:, None].astype(np.float32)
-        # Correlated decoys come in crowds, but no list has more false rows than rows.
-        false = np.count_nonzero(preferred, axis=0).clip(max=len(counts) + 1)
-        counts.append(max(np.multiply(cautions, [false[span].mean() for span in spans])))
-        if max(counts[-1] / len(counts), by_chance) > highest:
+            rest, test = Rest.of(pool, ends[step]), features.test(residuals, 1)
+            spread = _spread(residuals, noise, features) if step < ranking.n_clear else residuals
+            flippable = rest.unshrunk(spread / np.linalg.norm(spread))
+            plain, used, used_tails = residuals / np.linalg.norm(residuals), residuals, tails
+            shares = [rest.shares(plain if k.are_shuffled else flippable, k, run) for k in kinds]
+            strongest = max(
+                test.evidence(s.max(axis=1).astype(float), widths).max() for s in shares
+            )
+            noisiness = (shares[-1].mean(axis=1) * test.n_rows / widths).clip(1)
+            if not step:
+                by_chance = _p_value(rest, plain, kinds, shares, noisiness)
+        false = 0.0
+        for kind, found, so_far in zip(kinds, shares, preferred, strict=True):
+            if evidence <= strongest:
+                handicaps = _handicaps(kind, noisiness / noisiness[pool.members[step]])
+                so_far |= found >= np.float32(test.share(evidence, widths) * handicaps)[:, None]
+            # Correlated decoys come in crowds, but no list has more false rows than rows.
+            mean = np.count_nonzero(so_far, axis=0).clip(max=step + 1).mean()
+            false = max(false, mean * (CAUTION if kind.are_shuffled else 1))
+        counts.append(false)
+        if max(false / len(counts), by_chance) > highest:
             break
     return Chance(np.array(counts), by_chance)
+
+
+class Rest(NamedTuple):
+    """The features with a model's directions taken out, which can leave them far less alike."""
+
+    features: Features
+    axes: np.ndarray  # [direction, row], orthonormal
+    sizes: np.ndarray  # [direction]: the share of each that is left
+
+    @classmethod
+    def of(cls, pool: Pool, end: int) -> "Rest":
+        axes = pool.axes(end)
+        return cls(pool.features, axes, 1 - np.sum(pool.features.products(axes) ** 2, axis=1))
+
+    def unshrunk(self, residuals: np.ndarray) -> np.ndarray:
+        """A fit follows the rows that have leverage, so their residuals understate their noise."""
+        return residuals / np.sqrt(_unseen(self.axes, self.features))
+
+    def explained(self, products: np.ndarray) -> np.ndarray:
+        """[feature, copy], from products [direction, vector, copy]."""
+        gains = np.where(self.sizes > 1e-6, 1 / self.sizes.clip(1e-6), 0).astype(products.dtype)
+        return self.features.sum(np.einsum("jkb,jkb->jb", products, products) * gains[:, None])
+
+    def shares(self, residuals: np.ndarray, decoys: Decoys, run: Run) -> np.ndarray:
+        """[feature, copy]: how much of the residuals each decoy explains."""
+        size = max(BATCH // (residuals.size + len(residuals) * len(self.features.widths)), 1)
+        starts, vectors = range(0, len(decoys.orders), size), residuals.astype(np.float32)
+        batches = (Decoys._make(part[start : start + size] for part in decoys) for start in starts)
+        return np.hstack(run(partial(self._shares, vectors, batch) for batch in batches))
+
+    def _shares(self, vectors: np.ndarray, decoys: Decoys) -> np.ndarray:
+        moved, axes = decoys.apply(vectors), self.axes.astype(np.float32)
+        moved -= moved @ axes.T @ axes
+        return self.explained(self.features.rough_products(moved))
+
+
+def _handicaps(kind: Decoys, noisiness: np.ndarray) -> np.ndarray:
+    """A column that lies on noisy rows beats others by chance, which says nothing against them."""
+    return np.maximum(noisiness / NOISIER * (not kind.are_shuffled), 1)
+
+
+def _p_value(
+    rest: Rest,
+    residuals: np.ndarray,
+    kinds: list[Decoys],
+    shares: list[np.ndarray],
+    noisiness: np.ndarray,
+) -> float:
+    """How often a copy's strongest decoy beats the strongest feature, beside the free columns."""
+    features, p_values = rest.features, []
+    test, widths = features.test(residuals, 1), features.widths
+    own = rest.explained(features.products(residuals)[..., None])[:, 0]
+    own *= features.test(residuals, features.n_free).n_rows / test.n_rows
+    for kind, found in zip(kinds, shares, strict=True):
+        handicaps = _handicaps(kind, noisiness)
+        least = test.share(test.evidence(own / handicaps, widths).max(), widths) * handicaps
+        p_values.append(np.append((found >= least[:, None] - 1e-6).any(axis=0), 1).mean())
+    return max(p_values)
+
+
+def _unseen(axes: np.ndarray, features: Features) -> np.ndarray:
+    """1 less each observation's leverage."""
+    return (1 - np.sum(axes**2, axis=0) / features.counts).clip(1e-4)
 
 
 def _noise(ranking: Ranking) -> np.ndarray:
     """Each row's residual in the model of the clear features, had the row been left out of it."""
     pool, features = ranking.pool, ranking.pool.features
     end = features.n_free + pool.widths[: ranking.n_clear].sum()
-    _, residuals, factor, _ = pool.fit(np.arange(end))
-    leverages = np.sum(linalg.solve_triangular(factor, pool.vectors[:end], lower=True) ** 2, axis=0)
-    return residuals / (1 - leverages / features.counts).clip(1e-4)
+    return pool.fit(np.arange(end)).residuals / _unseen(pool.axes(end), features)
 
 
 def _spread(residuals: np.ndarray, noise: np.ndarray, features: Features) -> np.ndarray:
@@ -109,32 +174,3 @@ def _spread(residuals: np.ndarray, noise: np.ndarray, features: Features) -> np.
     """
     signal = (np.sum(residuals**2, axis=1) - np.sum(noise**2, axis=1)).clip(0)
     return np.copysign(np.sqrt(noise**2 + np.outer(signal, features.roots**2)), residuals)
-
-
-def _batches(
-    features: Features, residuals: np.ndarray, spread: np.ndarray | None, kinds: list[Decoys]
-) -> Iterator[Callable[[], np.ndarray]]:
-    size = max(BATCH // (residuals.size + len(residuals) * len(features.widths)), 1)
-    for kind in kinds:
-        vectors = residuals if kind.are_shuffled or spread is None else spread
-        vectors = (vectors / np.linalg.norm(vectors)).astype(np.float32)
-        for copies in (slice(start, start + size) for start in range(0, len(kind.orders), size)):
-            yield partial(_shares, features, vectors, Decoys._make(part[copies] for part in kind))
-
-
-def _shares(features: Features, vectors: np.ndarray, decoys: Decoys) -> np.ndarray:
-    """[feature, copy]: how much of the residuals each decoy explains."""
-    products = features.rough_products(decoys.apply(vectors))
-    return features.sum(np.einsum("jkb,jkb->jb", products, products))
-
-
-def _strongest_alone(ranking: Ranking) -> float:
-    """The most evidence that any feature has beside the free columns alone."""
-    pool, residuals = ranking.pool, ranking.residuals[0]
-    features, free = pool.features, slice(pool.features.n_free)
-    axes = linalg.solve_triangular(cholesky(pool.gram[free, free]), pool.vectors[free], lower=True)
-    own = 1 - features.sum(np.sum(features.products(axes) ** 2, axis=1)) / features.widths
-    explained = features.sum(np.sum(features.products(residuals) ** 2, axis=1))
-    test = features.test(residuals, features.n_free)
-    shares = explained / own.clip(1e-5) / np.sum(residuals**2)
-    return float(test.evidence(shares, features.widths).max())

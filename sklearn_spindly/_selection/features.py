@@ -91,8 +91,10 @@ class Features:
         return self.bases @ self._matrix.products(vectors * self.roots)
 
     def rough_products(self, vectors: np.ndarray) -> np.ndarray:
-        """[direction, vector, copy], from vectors [vector, copy, row] that have their roots."""
-        products = self._matrix.rough_products(vectors.reshape(-1, len(self.roots)))
+        """[direction, vector, copy], from vectors [vector, copy, row]."""
+        products = self._matrix.rough_products(
+            vectors.reshape(-1, len(self.roots)) * np.float32(self.roots)
+        )
         return (self._rough_bases @ products).reshape(-1, *vectors.shape[:2])
 
     def sum(self, values: np.ndarray) -> np.ndarray:

@@ -60,12 +60,18 @@ class Pool:
         best = np.maximum.reduceat(fits, scaling.group_starts)[self.members[order]]
         return int(best.argmin()) if best.min() < 0 else None
 
-    def fit(self, places: np.ndarray) -> Fit:
+    def axes(self, end: int) -> np.ndarray:
+        """[place, row]: the first places' directions, made orthonormal."""
+        return linalg.solve_triangular(
+            cholesky(self.gram[:end, :end]), self.vectors[:end], lower=True
+        )
+
+    def fit(self, places: np.ndarray, tolerance: float = TOLERANCE / 5) -> Fit:
         """A lightly penalised fit, and then one step without the penalty: exact least squares."""
         flow, roots, kept = self._flow, self.features.roots, np.zeros((1, len(self.gram)), bool)
         kept[0, places] = True
         if not self.features.target.family.is_quadratic:
-            flow.keep_only(np.zeros_like(flow.weights), kept, self._time, TOLERANCE / 5)
+            flow.keep_only(np.zeros_like(flow.weights), kept, self._time, tolerance)
         residuals = -flow.work.slopes[:, : len(roots)] / roots
         factor, steps = cholesky(self.gram[np.ix_(places, places)]), np.zeros_like(flow.weights[0])
         pulls = (self.vectors[: places.max() + 1] @ residuals.T)[places]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, special
 
+from .._solver.tuning import TIGHT
 from .ranking import Ranking
 from .tuning import AS_GOOD, CLOSE, CLUSTER_FROM, NEIGHBOUR, WIDER
 
@@ -21,31 +22,39 @@ def report(ranking: Ranking, length: int) -> Report:
     """On the model with the first `length` members of the pool."""
     pool, features = ranking.pool, ranking.pool.features
     ends = features.n_free + np.r_[0, pool.widths[:length].cumsum()]
-    weights, residuals, factor, curvature = pool.fit(np.arange(ends[-1]))
+    weights, residuals, factor, _ = pool.fit(places := np.arange(ends[-1]), TIGHT)
     inverse = linalg.cho_solve((factor, True), np.eye(len(factor)))
     duals = inverse @ pool.vectors[: ends[-1]]  # the part of each direction that no other has
-    products = features.products(np.vstack([pool.vectors[: ends[-1]], residuals]))
-    overlaps, pulls = np.split(products, [ends[-1]], axis=1)
+    spans = list(map(slice, ends, ends[1:]))
+    if features.target.family.is_quadratic:
+        others = [
+            residuals + weights[:, own] @ np.linalg.solve(inverse[own, own], duals[own])
+            for own in spans
+        ]
+    else:
+        others = [pool.fit(np.delete(places, own)).residuals for own in spans]
+    products = features.products(np.vstack([pool.vectors[: ends[-1]], *others]))
+    overlaps, *pulls = np.split(products, ends[-1] + len(residuals) * np.arange(length), axis=1)
     slopes = overlaps @ inverse  # of each direction, regressed on the model's
     outside = 1 - features.sum(np.einsum("jp,jp->j", slopes, overlaps)) / features.widths
-    scores, total = weights * features.target.units.scale[:, None], np.sum(residuals**2)
+    scores = weights * features.target.units.scale[:, None]
     sizes_of = features.target.design.scaling.group_widths
     effects, substitutes, are_clusters, mix_ups = [], [], [], []
-    steps = map(slice, ends, ends[1:]), ranking.evidence, pool.members
-    for own, entry, itself in zip(*steps, strict=False):
+    steps = spans, others, pulls, ranking.evidence, pool.members
+    for own, without, pull, entry, itself in zip(*steps, strict=False):
         effects.append(
             scores[:, own].item()
             if len(scores) == sizes_of[itself] == 1
             else linalg.norm(scores[:, own])
         )
-        # Without this feature, the model loses some axes, and the residuals gain `lost` along them.
-        to_axes = linalg.inv(linalg.cholesky(inverse[own, own]))
-        along, lost = slopes[:, own] @ to_axes, weights[:, own] * curvature @ to_axes
+        # Without this feature the model loses some axes, and leaves the residuals `without`.
+        along = slopes[:, own] @ linalg.inv(linalg.cholesky(inverse[own, own]))
         shared = features.sum(np.sum(along**2, axis=1)) / features.widths
         sizes = outside.clip(0) + shared + 1e-6
-        explained = features.sum(np.sum((pulls + along @ lost.T) ** 2, axis=1)) / sizes
-        test = features.test(residuals + lost @ to_axes.T @ duals[own], ends[-1] - len(to_axes))
-        evidence = test.evidence(explained / (total + np.sum(lost**2)), features.widths)
+        explained = features.sum(np.sum(pull**2, axis=1)) / sizes / np.sum(without**2)
+        evidence = features.test(without, ends[-1] - along.shape[1]).evidence(
+            explained, features.widths
+        )
         correlations = np.sqrt(shared / sizes)
         correlations[pool.members[:length]] = 0
         advantages, near = evidence - evidence[itself], correlations > NEIGHBOUR

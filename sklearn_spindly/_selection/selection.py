@@ -66,6 +66,14 @@ def select(
     members, outputs = ranking.pool.members[: len(rates)], len(chosen.weights)
     coef, intercept = design.in_user_units(chosen.weights, target.units)
     signs = data.columns.signs[data.used]
+    wrong = (coef * signs).min(axis=0) * scaling.spreads * data.columns.free[data.used]
+    if (
+        wrong.min() < 0 < len(wrong) - 1
+    ):  # an included column stays at zero, so it adjusts for nothing
+        found = select(
+            whole.without(place := int(wrong.argmin())), settings, fdr, longest, seed, run
+        )
+        return found._replace(coef=np.insert(found.coef, place, 0, axis=1))
     if (coef * signs < 0).any() or (
         data.X.shape[0] < whole.X.shape[0] and not family.has_threshold
     ):

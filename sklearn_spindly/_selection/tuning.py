@@ -11,6 +11,7 @@ DROPPED_PER_FIT = 0.2  # the share of the candidates
 OUT_OF_REACH = 4.0  # evidence this far above that of any decoy needs no new decoys,
 HEAVIER = 1.25  # unless the residuals' kurtosis has grown by this factor
 CAUTION = 1.3  # on the decoys' count, as the real features are chosen together and they are not
+NOISIER = 2.0  # the most that the rows of a flipped decoy count as noisier than a feature's
 HIGHEST_RATE = 0.25  # to which the table goes on
 CLOSE = 0.5  # the least correlation of a substitute with the feature, given the other features
 NEIGHBOUR = 0.2  # the least at which one may be taken for the other
