@@ -220,6 +220,12 @@ def test_times_that_differ_by_rounding_are_ties():
     assert_same_model(SpindlyCoxCV().fit(X, y.assign(time=years)), SpindlyCoxCV().fit(X, y))
 
 
+def test_time_stamps_that_are_close_together_stay_apart():
+    X, y = study()
+    stamps = y.assign(time=1.7e9 + y["time"] / 100)
+    assert_same_model(SpindlyCoxCV().fit(X, stamps), SpindlyCoxCV().fit(X, y))
+
+
 def test_risks_are_true_when_times_are_whole_periods():
     rng = np.random.default_rng(0)
     x = rng.integers(2, size=20_000)

@@ -309,3 +309,17 @@ def test_a_proxy_is_not_taken_for_certain_within_small_strata():
         false = [min([row.feature, *row.substitutes]) >= 5 for row in rows]
         shares.append(np.mean(false or 0))
     assert np.mean(shares) <= 0.1 + 2 * stats.sem(shares)
+
+
+def test_huber_finds_features_beside_a_far_larger_effect():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((300, 10))
+    y = X[:, 0] - X[:, 1] + 1e5 * X[:, 3] + rng.standard_normal(300)
+    selector = SpindlySelector(SpindlyRegressorCV(loss="huber", always_include=[3])).fit(X, y)
+    assert_allclose(selector.coef_[[0, 1, 3]], [1, -1, 1e5], atol=0.2)
+
+
+def test_a_sign_within_a_group_is_refused():
+    estimator = SpindlyRegressorCV(positive=True, feature_groups=np.arange(150) // 2)
+    with pytest.raises(ValueError, match="positive"):
+        SpindlySelector(estimator).fit(*planted(2))

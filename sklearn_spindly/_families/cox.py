@@ -208,6 +208,11 @@ class CoxFamily(Family):
         )
 
 
+def rounding(values: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """How far from these values a time is still the same. Time stamps are large but close."""
+    return np.minimum(SAME_TIME * values, SAME_TIME * np.ptp(times) + 1e-15 * values)
+
+
 def check_survival(y: ArrayLike, n_rows: int) -> np.ndarray:
     """[row, field], from a frame or from scikit-survival's structured array."""
     require_target(y)
@@ -234,7 +239,7 @@ def check_survival(y: ArrayLike, n_rows: int) -> np.ndarray:
     if not np.isin(values[:, EVENT], [0, 1]).all():
         raise ValueError("y's event must be True or 1 for an event, and False or 0 if censored.")
     distinct, places = np.unique(values[:, TIME:], return_inverse=True)
-    is_new = np.diff(distinct, prepend=-np.inf) > SAME_TIME * distinct
+    is_new = np.diff(distinct, prepend=-np.inf) > rounding(distinct, values[:, TIME])
     values[:, TIME:] = distinct[is_new][is_new.cumsum() - 1][places].reshape(n_rows, 2)
     if (late := values[:, ENTRY] >= values[:, TIME]).any():
         raise ValueError(

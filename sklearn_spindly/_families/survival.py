@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._jit.compiler import Kernel
-from .cox import AT_RISK, DYING, MASS, RELIEF, SAME_TIME, TOP, CoxFamily
+from .cox import AT_RISK, DYING, MASS, RELIEF, TOP, CoxFamily, rounding
 from .family import Outcomes
 from .risk_sets import EVENT, TIME, positions
 
@@ -17,12 +17,12 @@ REMOVE, ADD_CENSORED, COMPARE, ADD_EVENT = range(4)  # in this order, at one tim
 def count_until(known: np.ndarray, times: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """How many of the known times have come by each of these, and which of these are missing."""
     values = np.asarray(times, float)
-    if (values > known[-1] * (1 + SAME_TIME)).any():
+    if (values > known[-1] + rounding(known[-1:], known)).any():
         raise ValueError(
             f"times must be within [0; {known[-1]:g}], where the follow-up ends; got "
             f"{np.nanmax(values):g}."
         )
-    return np.searchsorted(known, values * (1 + SAME_TIME), "right"), np.isnan(values)
+    return np.searchsorted(known, values + rounding(values, known), "right"), np.isnan(values)
 
 
 @dataclass(frozen=True, eq=False)

@@ -87,7 +87,9 @@ def count(ranking: Ranking, kinds: list[Decoys], highest: float, run: Run) -> Ch
         for kind, found, so_far in zip(kinds, shares, preferred, strict=True):
             if evidence <= strongest:
                 handicaps = _handicaps(kind, noisiness / noisiness[pool.members[step]])
-                so_far |= found >= np.float32(test.share(evidence, widths) * handicaps)[:, None]
+                so_far |= (
+                    found >= (test.share(evidence, widths) * handicaps).astype(np.float32)[:, None]
+                )
             # Correlated decoys come in crowds, but no list has more false rows than rows.
             mean = np.count_nonzero(so_far, axis=0).clip(max=step + 1).mean()
             false = max(false, mean * (CAUTION if kind.are_shuffled else 1))

@@ -46,19 +46,14 @@ class Pool:
         return np.argsort(ranks[self._owners], kind="stable")[:count]
 
     def against_its_sign(self, order: np.ndarray, weights: np.ndarray) -> int | None:
-        """The place in `order` of the member that most breaks its required signs, if any."""
+        """The place in `order` of the member that most breaks its required sign, if any."""
         signs, n_free = self.features.target.design.scaling.signs, self.features.n_free
         if not signs[n_free:].any():
             return None
-        directions = self.directions[self.places_of(order)]
-        scaling, coef = (
-            self.features.target.design.scaling,
-            weights @ self.features.bases[directions],
-        )
-        # A group stays if any of its columns, for any output, is on the right side.
-        fits = np.where(signs, coef * signs, np.inf).max(axis=0)[n_free:]
-        best = np.maximum.reduceat(fits, scaling.group_starts)[self.members[order]]
-        return int(best.argmin()) if best.min() < 0 else None
+        bases = self.features.bases[self.directions[self.places_of(order)]]
+        columns = n_free + self.features.target.design.scaling.group_starts[self.members[order]]
+        margins = ((weights @ bases)[0] * signs)[columns]
+        return int(margins.argmin()) if margins.min() < 0 else None
 
     def axes(self, end: int) -> np.ndarray:
         """[place, row]: the first places' directions, made orthonormal."""
@@ -70,10 +65,14 @@ class Pool:
         """A lightly penalised fit, and then one step without the penalty: exact least squares."""
         flow, roots, kept = self._flow, self.features.roots, np.zeros((1, len(self.gram)), bool)
         kept[0, places] = True
-        if not self.features.target.family.is_quadratic:
-            flow.keep_only(np.zeros_like(flow.weights), kept, self._time, tolerance)
-        residuals = -flow.work.slopes[:, : len(roots)] / roots
         factor, steps = cholesky(self.gram[np.ix_(places, places)]), np.zeros_like(flow.weights[0])
+        family, start = self.features.target.family, np.zeros_like(flow.weights)
+        if family.has_threshold:  # far from its optimum, such a loss has no curvature to go by
+            pulls = self.vectors[places] @ (flow.problem.loss.targets[0, : len(roots)] * roots)
+            start[..., places] = linalg.cho_solve((factor, True), pulls)
+        if not family.is_quadratic:
+            flow.keep_only(start, kept, self._time, tolerance)
+        residuals = -flow.work.slopes[:, : len(roots)] / roots
         pulls = (self.vectors[: places.max() + 1] @ residuals.T)[places]
         steps[:, places] = linalg.cho_solve((factor, True), pulls, check_finite=False).T
         residuals -= steps[:, : places.max() + 1] @ self.vectors[: places.max() + 1]

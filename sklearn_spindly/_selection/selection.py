@@ -40,6 +40,13 @@ def select(
 ) -> Selection:
     n_copies, family, whole = max(N_DECOYS, math.ceil(4 / fdr)), data.family, data
     check_memory("The shuffled copies that this fdr needs", n_copies, sum(data.X.shape))
+    owners, n_outputs = data.columns.features, family.n_outputs(data.rows.y)
+    is_shared = (np.bincount(owners)[owners] > 1) | (n_outputs > 1)
+    if (data.columns.signs * is_shared).any():
+        raise ValueError(
+            "SpindlySelector cannot obey positive or monotonic_cst within feature_groups, or with "
+            "several targets or over two classes: it tests all of a feature's weights together."
+        )
     if data.has_copies:  # which add weight, but no evidence
         sums = np.bincount(data.units, data.rows.weights, data.X.shape[0])
         data = dataclasses.replace(data, rows=data.rows._replace(weights=sums)).only(sums > 0)
