@@ -82,7 +82,7 @@ def test_fit_does_not_overfit_noisy_wide_data():
 
 @over(ONLINE)
 def test_early_stopping_and_the_loss_history(kind):
-    X, y = planted(300, 250, range(3), 2)
+    X, y = planted(300, 280, range(3), 2)
     y = y > 0 if kind is SpindlyClassifier else y
     early, late = (make(kind, early_stopping=flag).fit(X, y) for flag in (True, False))
     assert early.n_iter_ < late.n_iter_ == len(late.loss_curve_)

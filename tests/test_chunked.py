@@ -240,6 +240,18 @@ def test_the_online_estimators_stream_the_chunks(kind, outcome):
     assert model.n_iter_ == len(model.loss_curve_) < 50
 
 
+@pytest.mark.parametrize("params", [{}, {"early_stopping": True}], ids=str)
+def test_wide_chunks_are_mixed_and_stop_by_the_rule_in_memory(params):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 300))
+    y = X[:, 0] + rng.normal(size=4000)
+    X, y, model = X[np.argsort(y)], np.sort(y), SpindlyRegressor(random_state=0, **params)
+    assert clone(model).fit(da.from_array(X, (500, -1)), y).coef_[0] == pytest.approx(1, abs=0.1)
+    in_order = model.set_params(shuffle=False)
+    chunked, whole = (clone(in_order).fit(each, y) for each in (da.from_array(X, (500, -1)), X))
+    assert chunked.loss_curve_ == pytest.approx(whole.loss_curve_)
+
+
 @pytest.mark.parametrize("kind", [SpindlyRegressorCV, SpindlyRegressor])
 @pytest.mark.parametrize(
     ("spoil", "words"),

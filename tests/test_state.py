@@ -190,3 +190,19 @@ def test_a_longer_stream_needs_no_more_memory(kind):
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert held[1] - held[0] < 450 * 8  # less than one pointer a batch
+
+
+class Scaled(SpindlyRegressor):
+    def __init__(self, threshold=1.0):
+        super().__init__(loss="huber")
+        self.threshold = threshold
+
+    def _loss(self):
+        return super()._loss()._replace(threshold=self.threshold)
+
+
+def test_a_subclass_sees_its_own_parameters():
+    X, y = data(noise=1)
+    model = pickle.loads(pickle.dumps(Scaled(1e9).partial_fit(X[:100], y[:100])))
+    model.set_params(threshold=0.1).partial_fit(X[100:], y[100:])
+    assert model.progressive_loss_ < 0.9 * Scaled(1e9).partial_fit(X, y).progressive_loss_

@@ -1,7 +1,8 @@
 """The Python that drives the compiled loop over a step's state."""
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import sparse
 from .._jit.linear import Linear
 from .._jit.rows import Matrix
 from . import averaging, loop
+from .batches import Batch, Epoch
 from .losses import Loss
 from .model import ManyHeads, OneHead
 from .steps import Bound, Columns, Step
@@ -51,13 +53,12 @@ class Learner:
 
     def fit(
         self,
-        X: Matrix,
-        y: np.ndarray,
+        epoch: Epoch,
         order: np.ndarray,
-        weights: np.ndarray,
         schedule: Schedule,
         hold_out: HoldOut | None,
         report: Report,
+        n_observations: float,
     ) -> None:
         """Run the epochs. With `hold_out`, a step that can overfit first finds its best epoch."""
         step, rows = self.step, order[: len(order) - schedule.n_held]
@@ -68,24 +69,27 @@ class Learner:
                     hold_out(order, TRIAL_SHARE),
                 )
                 trial.step.load(step.save())
-                trial.fit(X, y, split, weights, schedule._replace(n_held=n_held), None, len)
+                trial.fit(epoch, split, schedule._replace(n_held=n_held), None, len, n_observations)
                 step.heads["epoch_limit"] = trial.step.heads["best_epoch"]
-            step.begin_fit(partial(self._survey, X, y, rows), len(rows))
-        self._train(X, y, order, weights, schedule, report)
+            step.begin_fit(
+                partial(self._survey, epoch, rows), len(rows), n_observations / len(order)
+            )
+        epochs = (batch for _ in itertools.count() for batch in epoch(order, schedule.n_held))
+        self._train(epochs, schedule, report)
         step.end_fit()
         unstoppable = step.tallies["epoch"][0] > 1 and not step.heads["last_loss"].max() < math.inf
         if step.is_out_of_range() or unstoppable:
             raise OutOfRange
 
-    def learn(self, X: Matrix, y: np.ndarray, order: np.ndarray, weights: np.ndarray) -> None:
+    def learn(self, batch: Batch) -> None:
         """One pass, or else nothing. The undoing costs no more than a sparse X's non-zeros."""
-        step = self.step
+        step, X = self.step, batch.X
         if isinstance(X, np.ndarray) or (step.layout.average and not step.local):
             undo = step.checkpoint(None)
         else:
             undo = step.checkpoint(X.indices[: X.indptr[-1]])
         try:
-            self._train(X, y, order, weights, self.one_pass, None)
+            self._train((batch,), self.one_pass, None)
             if step.is_out_of_range():
                 raise OutOfRange
         except BaseException:
@@ -95,6 +99,12 @@ class Learner:
     def assign(self, coef: np.ndarray, intercepts: np.ndarray) -> None:
         self.step.assign(coef, intercepts)
         self.step.table["averaging"][...] = self.step.heads["averaged_steps"] = 0
+        self._linear = None
+
+    def shift(self, changes: np.ndarray) -> None:
+        """Add to the intercepts."""
+        self.step.heads["intercept"] += changes
+        self.step.heads["mean_intercept"] += changes
         self._linear = None
 
     def linear(self) -> Linear:
@@ -128,51 +138,54 @@ class Learner:
             width = len(X.data) // n_rows
         return int(WORK_PER_CALL / step.work(width)) + 1
 
-    def _survey(self, X: Matrix, y: np.ndarray, order: np.ndarray) -> None:
-        arguments, budget = self._arguments(self.step.bind(X, order)), self._budget(X)
-        for start in range(0, len(order), budget):
-            loop.survey.trusting(*arguments, y, order[start : start + budget])
+    def _survey(self, epoch: Epoch, rows: np.ndarray) -> None:
+        for X, y, order, *_ in epoch(rows, 0):
+            arguments, budget = self._arguments(self.step.bind(X, order)), self._budget(X)
+            for start in range(0, len(order), budget):
+                loop.survey.trusting(*arguments, y, order[start : start + budget])
 
-    def _train(
-        self,
-        X: Matrix,
-        y: np.ndarray,
-        order: np.ndarray,
-        weights: np.ndarray,
-        schedule: Schedule,
-        report: Report | None,
-    ) -> None:
+    def _train(self, batches: Iterable[Batch], schedule: Schedule, report: Report | None) -> None:
         """`report` receives the mean losses of the epochs as they finish."""
-        arguments = self._arguments(self.step.bind(X, order if schedule.streaming else None))
-        history, budget, reported, status = self._history, self._budget(X), 0, loop.START
+        history, tallies, reported, status = self._history, self.step.tallies, 0, loop.START
         self._linear = None
-        while status != loop.DONE:
-            status = loop.train.trusting(
-                *arguments, y, order, weights, self.loss, schedule, history, budget, status
-            )
-            if status == loop.BAD_INPUT:
-                raise NonFiniteInput
-            if status == loop.OVERFLOW:
-                raise Diverged
-            if status == loop.LOSS_GREW:
-                status = self._confirm_growth(X, y, order, weights, schedule)
-            if report:
-                finished = int(self.step.tallies["epoch"][0])
-                report(history[reported % len(history) :][: finished - reported])
-                reported = finished
+        for batch in batches:
+            bound = self.step.bind(batch.X, batch.order if schedule.streaming else None)
+            arguments, budget = self._arguments(bound), self._budget(batch.X)
+            while True:
+                status = loop.train.trusting(
+                    *arguments, *batch[1:], self.loss, schedule, history, budget, status
+                )
+                if status == loop.BAD_INPUT:
+                    raise NonFiniteInput
+                if status == loop.OVERFLOW:
+                    raise Diverged
+                if status == loop.LOSS_GREW:
+                    status = self._confirm_growth(batch, schedule)
+                if report:
+                    finished = int(tallies["epoch"][0])
+                    report(history[reported % len(history) :][: finished - reported])
+                    reported = finished
+                if status == loop.DONE:
+                    return
+                if not tallies["position"][0]:
+                    break
 
-    def _confirm_growth(
-        self, X: Matrix, y: np.ndarray, order: np.ndarray, weights: np.ndarray, schedule: Schedule
-    ) -> int:
+    def _confirm_growth(self, batch: Batch, schedule: Schedule) -> int:
         """Raise, unless the loss only looked large because the untrained learner's is large."""
         if not self.loss.is_regression():
             raise Diverged  # an untrained classifier's loss is never large
-        heads, tally = self.step.heads, self.step.tallies[0]
+        heads, tally, (X, y, order, weights, before, _) = (
+            self.step.heads,
+            self.step.tallies[0],
+            batch,
+        )
         with np.errstate(all="ignore"):
             squares = (Learner(self.new_step, self.loss).scores(X)[0] - y)[order] ** 2
             loss = np.average(squares, axis=0, weights=weights[order] if len(weights) else None)
         heads["start_loss"] = np.maximum(heads["start_loss"], loss)
         done = bool(heads["stopped"].all() or tally["epoch"] >= schedule.max_epochs)
-        if any(has_grown(head, tally, len(order) - schedule.n_held, done) for head in heads):
+        if any(
+            has_grown(head, tally, before + len(order) - schedule.n_held, done) for head in heads
+        ):
             raise Diverged
         return loop.DONE if done else loop.PAUSED

@@ -47,19 +47,23 @@ def train(
     y: np.ndarray,
     order: np.ndarray,
     weights: np.ndarray,
+    before: int,
+    after: int,
     loss: Loss,
     schedule: Schedule,
     history: np.ndarray,
     budget: int,
     status: int,
 ) -> int:
-    """Start or resume the epochs, pausing after `budget` rows.
+    """Start or resume the epochs, pausing after `budget` rows or when it needs the next batch.
 
+    An epoch has `before` rows in earlier batches and `after` in later ones.
     Pausing lets Python see Ctrl-C. Each epoch's mean loss goes round the ring `history`.
     """
     heads, tally = outputs.unwrap()[0], tallies[0]
     whole = Model(X.planes(table)[0], heads, tally)
-    last, n_train = len(order) - 1, len(order) - schedule.n_held
+    n_train = before + len(order) + after - schedule.n_held
+    end = min(max(n_train - before, 0), len(order))  # of this batch's training rows
     # Steps that die away within each epoch leave little noise in the weights at its end.
     # In a fixed order they would favour the first rows.
     cools = schedule.seed >= 0 and not schedule.streaming
@@ -67,11 +71,11 @@ def train(
         tally.position = tally.epoch = 0
     while True:
         start, epoch = int(tally.position), int(tally.epoch)
-        if start == 0:
+        if start == before == 0:
             _begin_epoch(whole, epoch)
             stepper.begin_epoch(whole, loss, schedule.streaming)
-            if schedule.seed >= 0:
-                shuffle(order[:n_train], schedule.seed, epoch)
+        if start == 0 and schedule.seed >= 0:
+            shuffle(order[:end], schedule.seed + before, epoch)
         stop = min(len(order), start + budget)
         for t in range(start, stop):
             i = order[t]
@@ -88,7 +92,7 @@ def train(
                 tally.skipped += 1
                 continue
             loss.evaluate(heads, y[i])
-            if t >= n_train:
+            if t >= end:
                 tally.held_out_weight += weight
                 for k in range(len(heads)):
                     heads[k].held_out_loss += weight * heads[k].loss
@@ -101,19 +105,24 @@ def train(
             if schedule.streaming:
                 tally.rows += 1
                 stepper.observe(model, row, y[i], RECENCY)
-            phase = Phase(schedule.streaming, 2 * (n_train - t) / n_train if cools else 1.0)
+            phase = Phase(schedule.streaming, 2 * (1 - (before + t) / n_train) if cools else 1.0)
             stepper.advance(model, loss, row, y[i], weight, phase)
             stepper.put_back(model, whole.planes, given)
             tally.epoch_weight += weight
             for k in range(len(heads)):
                 heads[k].epoch_loss += weight * heads[k].loss
         budget -= stop - start
-        if stop <= last:
-            tally.position = stop
+        tally.position = stop % len(order)
+        if stop < len(order) or after:
             return PAUSED
         stepper.end_epoch(whole, loss, schedule.streaming)
-        status = _end_epoch(stepper, whole, loss, X, y, order, schedule, history)
-        if status != PAUSED or budget <= 0 or (epoch + 1) % len(history) == 0:
+        if stepper.can_diverge():  # no later row will show what the last step did
+            i = order[max(end - 1, 0)]
+            planes, row = stepper.present(whole.planes, X.row(i))
+            stepper.score(Model(planes, heads, tally), row)
+            loss.evaluate(heads, y[i])
+        status = _end_epoch(stepper, whole, n_train, schedule, history)
+        if status != PAUSED or before or budget <= 0 or (epoch + 1) % len(history) == 0:
             return status
 
 
@@ -148,21 +157,9 @@ def _record_first_sight(
 
 @inline
 def _end_epoch(
-    stepper: Stepper,
-    model: Model,
-    loss: Loss,
-    X: Rows,
-    y: np.ndarray,
-    order: np.ndarray,
-    schedule: Schedule,
-    history: np.ndarray,
+    stepper: Stepper, model: Model, n_train: int, schedule: Schedule, history: np.ndarray
 ) -> int:
-    heads, tally, n_train = model.heads, model.tally, len(order) - schedule.n_held
-    if stepper.can_diverge():  # no later row will show what the last step did
-        i = order[n_train - 1]
-        planes, row = stepper.present(model.planes, X.row(i))
-        stepper.score(Model(planes, heads, tally), row)
-        loss.evaluate(heads, y[i])
+    heads, tally = model.heads, model.tally
     total, running, poison = 0.0, False, 0.0
     for k in range(len(heads)):
         head = heads[k]
@@ -176,7 +173,6 @@ def _end_epoch(
         total += head.last_loss
         running |= not head.stopped
     history[int(tally.epoch) % len(history)] = total / len(heads)
-    tally.position = 0
     tally.epoch += 1
     if poison != 0.0:
         return OVERFLOW

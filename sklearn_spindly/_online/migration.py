@@ -1,4 +1,4 @@
-"""Pickle format 1, which held one table and two records with fields of changing meaning."""
+"""The states that older releases stored."""
 
 from collections.abc import Mapping
 from functools import singledispatch
@@ -7,6 +7,7 @@ import numpy as np
 
 from .model import HEAD, TALLY
 from .steps import Step
+from .steps.block import Block
 from .steps.column_scaled import ColumnScaled
 from .steps.isotropic import Isotropic
 from .steps.rule_driven import RuleDriven
@@ -14,14 +15,32 @@ from .steps.rule_driven import RuleDriven
 _RULE_SCALARS = {"unit": "offset", "shift": "offset", "curvature": "total", "unused": "total"}
 
 
-def from_format_1(step: Step, old: Mapping) -> None:
-    """Load an old state into a new step. It predicts the same, and learns on."""
+def load(step: Step, state: Mapping, saved_format: int) -> None:
+    """Put a stored state into an untrained step. It predicts the same, and learns on."""
+    if saved_format == 1:
+        state = _from_format_1(step, state)
+    elif isinstance(step, ColumnScaled):
+        state = _from_format_2(step, state)
+    step.load(state)
+
+
+def _from_format_2(step: ColumnScaled, old: Mapping) -> dict:
+    fresh: dict = step.save()
+    state = fresh | dict(old)
+    block = state.pop("block", None)
+    if block and step.is_narrow:  # EGU, EG and the p-norm algorithm had one too
+        state["block"] = Block(*step.layout[:2], 0).save() | block
+    return state
+
+
+def _from_format_1(step: Step, old: Mapping) -> dict:
+    """It held one table, and two records with fields of changing meaning."""
     state: dict = step.save()
     state["outputs"] = {name: old["heads"][name] for name in HEAD.saved}
     state["totals"] = {name: old["tallies"][name] for name in TALLY.saved}
     averaging = len(old["table"]) - len(step.table["averaging"])
     state["columns"] = {**state["columns"], "averaging": old["table"][averaging:]}
-    step.load(_own_state(step, state, {**old, "table": old["table"][:averaging]}))
+    return _own_state(step, state, {**old, "table": old["table"][:averaging]})
 
 
 def _variances(inverse_scales: np.ndarray) -> np.ndarray:

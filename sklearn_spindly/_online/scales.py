@@ -90,7 +90,7 @@ def credible_slope(head: Record, weight: float, unit: float, rows: float, steps:
     slope = clip(head.slope, -limit, limit)
     if slope != head.slope:
         head.loss = slope * slope
-    square = min((weight * slope) ** 2, LEAST_REACH * unit * unit)
+    square = min((weight * slope) ** 2, unit * unit * max(min(weight**2, steps), LEAST_REACH))
     before = head.noise**2 if head.noise > 0 else square
     head.noise = math.sqrt(before + (square - before) / max(steps, 2.0))
     return slope

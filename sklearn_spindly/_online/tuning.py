@@ -18,20 +18,34 @@ WIDEST_BLOCK = 256  # columns; its cost grows with their square
 REFRESH = 0.25  # the growth of the stream between exact solutions
 LEAST_BREADTH = 0.4  # of the prior: a weight's variance over its mobility
 SURPRISE = 2.0  # a change in the error by this factor shows that the model is out of date
-FEWEST_SPARE_ROWS = 10  # beyond the degrees of freedom, for residuals to tell the noise
-SHARPENING_ROUNDS = 5  # by which a weight under 1.7 standard errors has vanished
+SETTLED = 1e-6  # an epoch that changes the loss by less than this share needs no new solution
+BROADER, BETTER = 100.0, 1.1  # a prior that is tried besides, and by how much it must win
+FEWEST_SPARE_ROWS = 3  # beyond the degrees of freedom, for residuals to tell the noise
 
 
-# The diagonal step. No weight moves faster than 1 / (averaging · age), as in least squares.
+# The diagonal step. In the end no weight outruns 1 / (averaging · age), as in least squares.
 class Pace(NamedTuple):
     rate: float  # of θ, before the square root of the column's age divides it
     floor: float  # the mobility of the zero weights, over init_scale
     averaging: float
     birth: float  # the age of a new column
+    sharpening: float  # the rate at which the prior's sharpness is learned
 
 
-REGRESSION_PACE, CLASS_PACE = Pace(4.5, 0.45, 0.22, 10.0), Pace(1.5, 1.4, 0.5, 1.0)
-INTERCEPT_RATE = 4.0
+REGRESSION_PACE, CLASS_PACE = Pace(4.5, 0.45, 0.4, 5.0, 0.5), Pace(1.1, 1.4, 0.25, 1.0, 0.5)
+PLAIN_PACE = Pace(1.2, 0.45, 0.22, 5.0, 0.0)  # of EGU, EG and the p-norm algorithm
+PLAIN_FIT_PACE = PLAIN_PACE._replace(rate=2.5)  # a fit cools its steps, and stops early
+YOUTH = 130.0  # rows, besides one for each non-zero of a row, until `averaging` half applies
+RELIEF = 2.0  # standard errors, from which a weight is hardly pulled towards zero
+SHARPEST = 3.0  # the largest pull towards zero, in standard errors of the gradient
+INTERCEPT_RATE, FACTOR_RATE = 4.0, 0.6
+RECENT = 5.0  # a regression's noise is measured over about the last fifth of the rows
+MOST_FACTORS, MOST_LOADINGS = 16, 2**20
+FEWEST_COMMON = 16  # columns, for factors to be sought
+LEAST_LEFT = 0.15  # of what is left of the mean column's variance, for one that is nearly constant
+STANDS_OUT = 8.0  # a factor's variance over what is left of a column's
+DISTRUST = 20.0  # how much a column's second value is taken to exceed its first, until some have
+INHERITED = 100.0  # rows' worth of belief in weights that are assigned
 EXPOSURE_PRIOR = 30.0  # rows' worth of belief that a column's values are not special in the loss
 FIT_START = 0.3  # several epochs can afford a smaller start than one pass
 FULL_TOTAL = 0.75  # the share of EG's radius in use when it is doubled

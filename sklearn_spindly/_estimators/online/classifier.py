@@ -4,6 +4,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ..._data.chunks.shards import Shards
+from ..._jit.rows import Matrix
+from ..._online.balance import balancing_shift
+from ..._online.batches import Epoch
 from ..._online.losses import Softmax
 from ..._validation.inputs import check_length
 from ..._validation.labels import check_labels, class_factors, number_classes
@@ -39,6 +43,25 @@ class OnlineClassifier(LinearClassifierMixin, training.OnlineEstimator):
             factors = class_factors(self.class_weight, self.classes_, np.array(codes, int), weights)
             weights = factors if weights is None else factors * weights
         return np.array(codes, np.float64)[:, None], weights
+
+    def _run_epochs(
+        self,
+        X: Matrix | Shards,
+        y: np.ndarray,
+        order: np.ndarray,
+        weights: np.ndarray,
+        seed: int,
+        epoch: Epoch,
+    ) -> None:
+        """A rare class seldom moves the intercept, so that is solved for, first and last."""
+        solves = self._is_auto and self.fit_intercept and self.max_iter > 1
+        if solves and not self.t_:
+            masses = np.bincount(y[:, 0].astype(int), weights if len(weights) else None)
+            logs = np.log(masses / masses.max() + 1e-9)
+            self._learner.shift(logs[1:] - logs[0] if len(logs) == 2 else logs - logs.mean())
+        super()._run_epochs(X, y, order, weights, seed, epoch)
+        if solves:
+            self._learner.shift(balancing_shift(self._learner, epoch(order, 0)))
 
     def _batch(self, X: Any, y: Any, sample_weight: Any, first: bool) -> tuple[Any, Any, Any]:
         return super()._batch(X, y, sample_weight, False)  # the classes were declared
@@ -111,7 +134,6 @@ class OnlineClassifier(LinearClassifierMixin, training.OnlineEstimator):
             return self
         if classes is None or not len(classes):
             raise ValueError("classes must be passed on the first call to partial_fit.")
-        with self._all_or_nothing():
-            self.classes_ = np.unique(check_labels(list(classes), len(classes), "classes"))
-            self._partial_fit(X, y, sample_weight)
+        distinct = np.unique(check_labels(list(classes), len(classes), "classes"))
+        self._partial_fit(X, y, sample_weight, classes_=distinct)
         return self

@@ -1,11 +1,13 @@
 """Exponentiated gradient with a normalised total."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any, ClassVar, cast
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from ..._data.chunks.shards import Shards
 from ..._online.rules.eg import ExponentiatedGradient
 from ..._online.steps import Layout, Step
 from ..._online.steps.column_scaled import ColumnScaled
@@ -57,7 +59,7 @@ class EGRegressor(ColumnScaledEstimator, OnlineRegressor):
         "radius",
     )
 
-    def _automatic_step(self, layout: Layout, seed: int) -> Step:
+    def _automatic_step(self, layout: Layout, seed: int) -> Callable[[], Step]:
         if self.radius != "auto":
             return super()._automatic_step(layout, seed)
         return self._column_scaled(layout, Exponential(exact=True, normalised=True), self.positive)
@@ -79,7 +81,8 @@ class EGRegressor(ColumnScaledEstimator, OnlineRegressor):
             return
         # The radius binds if stretching the fitted weights would remove much of the error.
         linear = self._learner.linear()
-        fitted, targets = linear.scores(X)[0][order] - linear.intercepts, y[order]
+        scores = X.map(self._finite_scores) if isinstance(X, Shards) else linear.scores(X)[0]
+        fitted, targets = scores[order] - linear.intercepts, y[order]
         if self.fit_intercept:
             fitted, targets = fitted - fitted.mean(axis=0), targets - targets.mean(axis=0)
         on_boundary = np.abs(linear.weights).sum(axis=1) > 0.99

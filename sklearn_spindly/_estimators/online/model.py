@@ -1,8 +1,11 @@
 """An online estimator's parameters, the learner that they describe, and what it exposes."""
 
+import inspect
 import math
+from collections.abc import Callable
 from dataclasses import fields
-from functools import partial
+from functools import cache, partial
+from operator import is_
 from typing import Any, ClassVar
 
 import numpy as np
@@ -130,10 +133,9 @@ class OnlineModel(LinearEstimator):
         """The textbook rule."""
         raise NotImplementedError
 
-    def _automatic_step(self, layout: Layout, seed: int) -> Step:
-        return Isotropic(
-            layout, self._checked_rule(layout, seed), bool(self.fit_intercept), self._window
-        )
+    def _automatic_step(self, layout: Layout, seed: int) -> Callable[[], Step]:
+        rule = self._checked_rule(layout, seed)
+        return partial(Isotropic, layout, rule, bool(self.fit_intercept), self._window)
 
     def _loss(self) -> Loss:
         raise NotImplementedError
@@ -158,31 +160,30 @@ class OnlineModel(LinearEstimator):
         check_state(layout, rule.n_planes * layout.n_outputs)
         return rule
 
-    def _step(self, layout: Layout, seed: int) -> Step:
+    def _new_learner(self, shape: tuple[int, int], planar: bool, seed: int) -> Learner:
+        """An untrained learner of shape (outputs, features). It is given values alone."""
+        layout = Layout(*shape, bool(self.average), planar)
         if self._is_auto:
-            return self._automatic_step(layout, seed)
-        rule = self._checked_rule(layout, seed)
-        return FixedRate(layout, rule, bool(self.fit_intercept), float(self.learning_rate))
+            return Learner(self._automatic_step(layout, seed), self._loss())
+        settings = (
+            self._checked_rule(layout, seed),
+            bool(self.fit_intercept),
+            float(self.learning_rate),
+        )
+        return Learner(partial(FixedRate, layout, *settings), self._loss())
 
-    def _new_learner(
-        self, shape: tuple[int, int], planar: bool, seed: int, params: dict
-    ) -> Learner:
-        """An untrained learner of shape (outputs, features), untouched by later parameters."""
-        recipe = object.__new__(type(self))
-        recipe.__dict__.update(params)
-        layout = Layout(*shape, bool(recipe.average), planar)
-        return Learner(partial(recipe._step, layout, seed), recipe._loss())
-
-    def _present_params(self) -> dict:
-        return {field.name: getattr(self, field.name) for field in fields(self)} | {
-            "random_state": None
-        }
+    def _is_prepared(self) -> bool:
+        """Whether no parameter has been set since the learner was made."""
+        known = self.__dict__
+        checked = known.get("_checked")
+        return checked is not None and all(map(is_, checked.values(), map(known.get, checked)))
 
     def _prepare(self, shape: tuple[int, int], planar: bool, first: bool, seed: int) -> None:
         """Set up a learner for the present parameters, without altering the one before."""
-        params = self._present_params()
+        names = _parameter_names(type(self))  # type: ignore[arg-type]
+        params: dict = {name: getattr(self, name, None) for name in names}
         if first:
-            learner = self._new_learner(shape, planar, seed, params)
+            learner = self._new_learner(shape, planar, seed)
         else:
             old, seed = self._memory["params"], self._memory["seed"]
             changed = [name for name in self._structure if not _same(old[name], params[name])]
@@ -193,17 +194,12 @@ class OnlineModel(LinearEstimator):
                     f"{' and '.join(changed)} changed since this model began training. Set it "
                     "back, or start afresh with fit and warm_start=False."
                 )
-            learner = self._new_learner(shape, planar, seed, params)
+            learner = self._new_learner(shape, planar, seed)
             learner.step.load(self._learner.step.save())
         self._learner: Learner = learner
-        self._memory: dict = {"seed": seed, "params": params}
-        self._ready = True
-
-    def __setattr__(self, name: str, value: object) -> None:
-        known = self.__dict__
-        if "_ready" in known and name in self.__dataclass_fields__:
-            del known["_ready"]  # partial_fit checks the parameters only when they have changed
-        object.__setattr__(self, name, value)
+        self._memory: dict = {"seed": seed, "params": params | {"random_state": None}}
+        self._checked = params
+        self.__dict__.pop("intercept_", None)
 
     def _raw_scores(self, X: Matrix) -> tuple[np.ndarray, bool]:
         return self._learner.scores(X)
@@ -226,24 +222,21 @@ class OnlineModel(LinearEstimator):
 
     @coef_.setter
     def coef_(self, values: ArrayLike) -> None:
-        self._assign(
-            values,
-            self.intercept_
-            if "_learner" in self.__dict__
-            else self.__dict__.get("_early_intercept", 0),
-        )
+        self._assign(values, getattr(self, "intercept_", 0))
 
     @property
     def intercept_(self) -> Any:
         """The intercept."""
+        if "intercept_" in self.__dict__:
+            return self.__dict__["intercept_"]
         return self._in_shape_of_y(self._fitted_learner().linear().intercepts.copy())
 
     @intercept_.setter
     def intercept_(self, values: ArrayLike) -> None:
         if "_learner" in self.__dict__:
             self._assign(self.coef_, values)
-        else:
-            self._early_intercept = values  # until coef_ gives the model a shape
+        else:  # a plain attribute, until there are weights
+            self.__dict__["intercept_"] = values
 
     def _assign(self, coef: ArrayLike, intercept: ArrayLike) -> None:
         with self._all_or_nothing():
@@ -265,7 +258,6 @@ class OnlineModel(LinearEstimator):
                 draw_seed(self.random_state) if first else 0,
             )
             self._learner.assign(*values)
-            self.__dict__.pop("_early_intercept", None)
 
     def _take_shape_of(self, coef: ArrayLike) -> None:
         """Learn what can be known about y from weights that were assigned before any fit."""
@@ -289,7 +281,7 @@ class OnlineModel(LinearEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        state.pop("_ready", None)
+        state.pop("_checked", None)
         if "_learner" in state:
             state["_learner"] = self._learner.step.save()
         return state
@@ -303,11 +295,20 @@ class OnlineModel(LinearEstimator):
                 len(saved["heads"] if old else saved["outputs"]["intercept"]),
                 self.n_features_in_,
             )
-            self._learner = self._new_learner(shape, False, memory["seed"], memory["params"])
-            if old:
-                migration.from_format_1(self._learner.step, saved)
-            else:
-                self._learner.step.load(saved)
+            trained = object.__new__(type(self))  # the parameters may have been set since
+            trained.__dict__ = self.__dict__ | memory["params"]
+            self._learner = trained._new_learner(shape, False, memory["seed"])
+            migration.load(self._learner.step, saved, state["_format"])
+
+
+@cache
+def _parameter_names(kind: type[OnlineModel]) -> list[str]:
+    """A subclass may hide some of ours, or add its own."""
+    return list(
+        dict.fromkeys(
+            [*(field.name for field in fields(kind)), *inspect.signature(kind).parameters]
+        )
+    )
 
 
 def check_state(layout: Layout, n_planes: int) -> None:

@@ -1,9 +1,11 @@
 """What the learners with a scale for each column share under learning_rate="auto"."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 from ..._online.steps import Layout, Step
-from ..._online.steps.column_scaled import ColumnScaled, Settings, is_narrow
+from ..._online.steps.column_scaled import ColumnScaled, Settings
 from ..._online.steps.geometries import Geometry
 from ..._validation.params import POSITIVE
 from ..base import parameters
@@ -24,11 +26,12 @@ init_scale : "auto" or float, default="auto"
 class ColumnScaledEstimator(OnlineEstimator):
     def _column_scaled(
         self, layout: Layout, geometry: Geometry, positive: bool = False, start: float | None = None
-    ) -> Step:
-        matrices = 4 * layout.n_features * is_narrow(layout.n_features, positive)
-        check_state(layout, 4 + layout.n_outputs * (1 + matrices))
+    ) -> Callable[[], Step]:
         flags = bool(self.fit_intercept), self._loss().is_regression(), bool(positive)
-        return ColumnScaled(layout, Settings(geometry, *flags, self._window, start))
+        settings, d = Settings(geometry, *flags, self._window, start), layout.n_features
+        matrices = 4 * d * settings.is_narrow(d)
+        check_state(layout, 4 + settings.n_factors(d) + layout.n_outputs * (1 + matrices))
+        return partial(ColumnScaled, layout, settings)
 
 
 @parameters
@@ -46,7 +49,7 @@ class Multiplicative(ColumnScaledEstimator):
     def _geometry(self) -> Geometry:
         raise NotImplementedError
 
-    def _automatic_step(self, layout: Layout, seed: int) -> Step:
+    def _automatic_step(self, layout: Layout, seed: int) -> Callable[[], Step]:
         start = None if self.init_scale == "auto" else float(self.init_scale)
         return self._column_scaled(layout, self._geometry(), self.positive, start)
 

@@ -1,6 +1,7 @@
 """The p-norm algorithm."""
 
 import math
+from collections.abc import Callable
 from typing import ClassVar
 
 from ..._online.rules.pnorm import PNorm
@@ -46,7 +47,7 @@ class PNormRegressor(ColumnScaledEstimator, OnlineRegressor):
     def _p(self, n_features: int) -> float:
         return max(2.0, 2 * math.log(n_features)) if self.p == "auto" else float(self.p)
 
-    def _automatic_step(self, layout: Layout, seed: int) -> Step:
+    def _automatic_step(self, layout: Layout, seed: int) -> Callable[[], Step]:
         return self._column_scaled(layout, Power(self._p(layout.n_features)))
 
     def _rule(self, n_features: int, seed: int) -> PNorm:

@@ -114,5 +114,5 @@ class OnlineRegressor(LinearRegressorMixin, training.OnlineEstimator):
         X = as_matrix(X)
         check_finite(X)
         seed = draw_seed(self.random_state)
-        learner = self._new_learner((1, X.shape[1]), True, seed, self._present_params())
+        learner = self._new_learner((1, X.shape[1]), True, seed)
         return learner.scores(X)[0].ravel()

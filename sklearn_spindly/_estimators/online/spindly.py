@@ -34,8 +34,14 @@ class SpindlyRegressor(_SpindlyNetwork, regressor.OnlineRegressor):
     its size, so a few relevant columns among many are found from few rows. For a table that you
     can cross-validate, `SpindlyRegressorCV` is more accurate.
 
-    It is gradient descent on a *spindly network*, whose weights are w = u² − v². At a fixed rate η
-    the step is u ← u(1 − ηδx), v ← v(1 + ηδx), where δ is the prediction less the target.
+    By default it takes an adaptive step, which is not the papers'. With up to 256 columns that is
+    recursive least squares, under a prior that learns how many weights are zero. With more, it is
+    a multiplicative step on each column's own scale, with a pull towards zero and with common
+    factors taken out.
+
+    A number as `learning_rate` gives the papers' update: gradient descent on a *spindly network*,
+    whose weights are w = u² − v². The step is u ← u(1 − ηδx), v ← v(1 + ηδx), where δ is the
+    prediction less the target. `evaluation.paper_learners` has their settings.
 
     Parameters
     ----------
@@ -82,7 +88,8 @@ class SpindlyRegressor(_SpindlyNetwork, regressor.OnlineRegressor):
 class SpindlyClassifier(_SpindlyNetwork, classifier.OnlineClassifier):
     """Logistic or softmax regression for streams that needs no tuning and no scaler.
 
-    It does the job of `SGDClassifier` with log loss, and learns as `SpindlyRegressor` does. For a
+    It does the job of `SGDClassifier` with log loss, and takes the adaptive step of
+    `SpindlyRegressor`; a number as `learning_rate` gives the papers' plain update instead. For a
     table that you can cross-validate, `SpindlyClassifierCV` is more accurate and better calibrated.
 
     Parameters

@@ -1,6 +1,7 @@
 """`fit` and `partial_fit` for every estimator on the online loop."""
 
 import math
+import tempfile
 import warnings
 from typing import Any, Self
 
@@ -11,6 +12,11 @@ from tqdm import tqdm
 from ..._data.chunks.readers import is_lazy, unwrapped
 from ..._data.chunks.shards import Shards
 from ..._data.dataset import Given
+from ..._data.repeats import find_repeats
+from ..._data.source import InMemory
+from ..._families import Outcomes
+from ..._jit.rows import Matrix
+from ..._online.batches import Batch, Epoch, InChunks, in_memory
 from ..._online.learner import NO_WEIGHTS, Diverged, NonFiniteInput, OutOfRange
 from ..._validation.inputs import (
     check_columns,
@@ -21,7 +27,6 @@ from ..._validation.inputs import (
 )
 from ..base import draw_seed
 from ..scaling import warn_if_badly_scaled
-from . import chunks
 from .model import OnlineModel
 
 _FAILURES = NonFiniteInput, Diverged, OutOfRange
@@ -88,13 +93,21 @@ class OnlineEstimator(OnlineModel):
             )
             self._prepare((self._n_outputs(y), X.shape[1]), dense, first, seed)
             if isinstance(X, Shards):
-                self._stream_epochs(X, y, weights, seed)
+                with tempfile.TemporaryFile() as spill:
+                    epoch = InChunks(X, y, weights, seed if self.shuffle else None, spill)
+                    self._run_epochs(X, y, order, weights, seed, epoch)
             else:
-                self._run_epochs(X, y, order, weights, seed)
+                self._run_epochs(X, y, order, weights, seed, in_memory(X, y, weights))
         return self
 
     def _run_epochs(
-        self, X: Any, y: np.ndarray, order: np.ndarray, weights: Any, seed: int
+        self,
+        X: Matrix | Shards,
+        y: np.ndarray,
+        order: np.ndarray,
+        weights: np.ndarray,
+        seed: int,
+        epoch: Epoch,
     ) -> None:
         learner, n_held = self._learner, 0
         if self.early_stopping and self.early_stopping != "auto":
@@ -108,6 +121,7 @@ class OnlineEstimator(OnlineModel):
             seed=seed if self.shuffle else -1,
             streaming=self.max_iter == 1,
         )
+        n_observations = _n_observations(X, y, order, weights) if self._is_auto else len(order)
         guarded, curve = self.early_stopping == "auto" and self.tol is not None, []
         hold_out = (lambda rows, share: self._split(rows, y, seed, share)) if guarded else None
         bar = tqdm(total=self.max_iter, unit="epoch") if self.verbose else None
@@ -119,7 +133,7 @@ class OnlineEstimator(OnlineModel):
                 bar.update(len(losses))
 
         try:
-            learner.fit(X, y, order, weights, schedule, hold_out, report)
+            learner.fit(epoch, order, schedule, hold_out, report, n_observations)
         except _FAILURES:
             raise self._explain_failure(X) from None
         finally:
@@ -128,40 +142,17 @@ class OnlineEstimator(OnlineModel):
         self.__dict__["loss_curve_"] = curve
         if learner.step.treats_columns_alike:
             warn_if_badly_scaled(self, X, unshuffled)
-        self._warn_unless(learner.step.heads["stopped"].all())
-
-    def _stream_epochs(self, X: Shards, y: np.ndarray, weights: np.ndarray, seed: int) -> None:
-        """One chunk at a time. Without held-out rows, a step that can overfit gets one epoch."""
-        if self.early_stopping != "auto" and self.early_stopping:
-            raise ValueError('early_stopping=True needs X in memory. Use "auto" for a Dask X.')
-        step, tol = self._learner.step, self.tol
-        once = self.early_stopping and tol is not None and step.overfits(len(y))
-        losses = chunks.epochs(
-            X, y, weights, seed if self.shuffle else None, step, self._learn_batch
-        )
-        curve: list[float] = []
-        for _ in tqdm(range(self.max_iter), unit="epoch", disable=not self.verbose):
-            curve.append(next(losses))
-            if stopped := once or (
-                tol is not None and chunks.has_stalled(curve, tol, self.n_iter_no_change)
-            ):
-                break
-        self.__dict__["loss_curve_"], step.tallies["epoch"] = curve, len(curve)
-        if step.treats_columns_alike:
-            warn_if_badly_scaled(self, X, np.arange(X.shape[0]))
-        self._warn_unless(stopped)
-
-    def _warn_unless(self, stopped: object) -> None:
-        if self.tol is not None and self.max_iter > 1 and not stopped:
+        if self.tol is not None and self.max_iter > 1 and not learner.step.heads["stopped"].all():
             warnings.warn(
                 f"The loss was still falling after max_iter={self.max_iter} epochs. "
                 "Raise max_iter, or set tol=None to run exactly that many.",
                 ConvergenceWarning,
-                stacklevel=4,
+                stacklevel=3,
             )
 
     def _explain_failure(self, X: Any) -> ValueError:
-        check_finite(X)
+        if not isinstance(X, Shards):  # whose first pass has checked it
+            check_finite(X)
         if self._is_auto:
             return ValueError(_OUT_OF_RANGE)
         return ValueError(
@@ -169,14 +160,17 @@ class OnlineEstimator(OnlineModel):
             'use learning_rate="auto", which cannot diverge.'
         )
 
-    def _partial_fit(self, X: Any, y: Any, sample_weight: Any) -> None:
-        if "_ready" in self.__dict__:
+    def _partial_fit(self, X: Any, y: Any, sample_weight: Any, **declared: object) -> None:
+        """`declared` are attributes that the first call sets."""
+        if not declared and self._is_prepared():
             X = check_features(self, X, False, 0)
             self._learn_batch(X, *self._batch(X, y, sample_weight, False))
             return
         with self._all_or_nothing():
             self._check_params()
             first = not self.__sklearn_is_fitted__()
+            for name, value in declared.items():
+                setattr(self, name, value)
             X = check_features(self, X, first, 0)
             y, order, weights = self._batch(X, y, sample_weight, first)
             seed = draw_seed(self.random_state) if first else 0
@@ -197,9 +191,21 @@ class OnlineEstimator(OnlineModel):
         if not len(order):
             return
         try:
-            self._learner.learn(X, y, order, weights)
+            self._learner.learn(Batch(X, y, order, weights))
         except _FAILURES:
             raise self._explain_failure(X) from None
+
+
+def _n_observations(
+    X: Matrix | Shards, y: np.ndarray, order: np.ndarray, weights: np.ndarray
+) -> float:
+    """The number of rows, unless their weights are plainly counts."""
+    if not len(weights):
+        return len(order)
+    source, kept = X if isinstance(X, Shards) else InMemory(X), weights > 0
+    rows = Outcomes(y, weights, None, None, None).only(kept)
+    counts = find_repeats(source if kept.all() else source.only(kept), rows)[1]
+    return len(order) if counts is None else counts.sum()
 
 
 def _rows_with_weight(X: Any, weights: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -114,8 +114,8 @@ class Step(ABC):
         """Whether epochs on so many rows need a trial run to tell them when to stop."""
         return False
 
-    def begin_fit(self, survey: Callable[[], None], n_rows: int) -> None:  # noqa: B027
-        """Prepare for several epochs; `survey` observes every row."""
+    def begin_fit(self, survey: Callable[[], None], n_rows: int, worth: float) -> None:  # noqa: B027
+        """Prepare for several epochs; `survey` observes the rows, each `worth` observations."""
 
     def end_fit(self) -> None:  # noqa: B027
         """Prepare for predictions, and for a stream."""

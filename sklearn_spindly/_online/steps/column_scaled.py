@@ -11,14 +11,38 @@ from ..._jit.memory import ROUNDING, zeros
 from ..._jit.rows import Matrix, Spread, as_rows
 from ..model import State
 from ..scales import SCALE, survey_afresh
-from ..tuning import CLASS_PACE, FEWEST_FOR_TRIAL, FIT_START, REGRESSION_PACE, WIDEST_BLOCK
+from ..tuning import (
+    CLASS_PACE,
+    FEWEST_FOR_TRIAL,
+    FIT_START,
+    INHERITED,
+    MOST_FACTORS,
+    MOST_LOADINGS,
+    PLAIN_FIT_PACE,
+    PLAIN_PACE,
+    REGRESSION_PACE,
+    WIDEST_BLOCK,
+    Pace,
+)
 from . import Bound, Columns, Layout, Step
 from .block import Block
 from .columns import SUMMARY, TOTAL, Scales, is_common
-from .diagonal import SECOND_VALUES, Diagonal
+from .diagonal import PRIOR, SECOND_VALUES, Diagonal
+from .factors import FACTOR, FACTORS, Factors
 from .gather import Gathered, InPlace
-from .geometries import Geometry
+from .geometries import Geometry, Spindly
 from .second_order import SecondOrder
+
+# The fields of each record, and what there is one record for.
+_RECORDS = {
+    "targets": (SCALE, "output"),
+    "total": (TOTAL, "output"),
+    "summary": (SUMMARY, "all"),
+    "seconds": (SECOND_VALUES, "all"),
+    "priors": (PRIOR, "output"),
+    "each_factor": (FACTOR, "factor"),
+    "factors": (FACTORS, "all"),
+}
 
 
 class Settings(NamedTuple):
@@ -29,42 +53,57 @@ class Settings(NamedTuple):
     window: float
     start: float | None  # None lets `fit` choose
 
+    @property
+    def mixes_columns(self) -> bool:
+        """Whether the step may leave the geometry's own update."""
+        return isinstance(self.geometry, Spindly) and not self.positive
 
-def is_narrow(n_features: int, positive: bool) -> bool:
-    return n_features <= WIDEST_BLOCK and not positive
+    def is_narrow(self, n_features: int) -> bool:
+        return self.mixes_columns and n_features <= WIDEST_BLOCK
+
+    def n_factors(self, n_features: int) -> int:
+        return self.mixes_columns * min(MOST_FACTORS, MOST_LOADINGS // n_features)
+
+    def pace(self, fitting: bool) -> Pace:
+        if not isinstance(self.geometry, Spindly):
+            return PLAIN_FIT_PACE if fitting else PLAIN_PACE
+        return REGRESSION_PACE if self.regression else CLASS_PACE
 
 
 class ColumnScaled(Step):
     def __init__(self, layout: Layout, settings: Settings) -> None:
-        n_outputs, scales = layout.n_outputs, {"count": 1, "mean": 1, "variance": 1}
+        (n_outputs, d, *_), scales = layout, {"count": 1, "mean": 1, "variance": 1}
         super().__init__(
             layout, scales | {"weight": n_outputs, "exposure": 1 - settings.regression}
         )
         self.settings, self.stores_weights = settings, not layout.average
-        self._fields = {
-            "targets": SCALE,
-            "total": TOTAL,
-            "summary": SUMMARY,
-            "seconds": SECOND_VALUES,
+        n_factors = settings.n_factors(d)
+        self.is_narrow, self._loadings = (
+            settings.is_narrow(d),
+            zeros(n_factors + (n_factors > 0), d),
+        )
+        self._records = {
+            name: fields.zeros({"output": n_outputs, "all": 1, "factor": n_factors}[each])
+            for name, (fields, each) in _RECORDS.items()
         }
-        self._targets, self._totals = SCALE.zeros(n_outputs), TOTAL.zeros(n_outputs)
-        self._summary, self._seconds = SUMMARY.zeros(1), SECOND_VALUES.zeros(1)
-        self._records = [self._targets, self._totals, self._summary, self._seconds]
-        self.small_arrays += self._records
+        self._targets, self._totals, self._summary = map(
+            self._records.__getitem__, ("targets", "total", "summary")
+        )
+        self.small_arrays += self._records.values()
         self._counts = self.tallies["rows"], self.tallies["skipped"], self._targets["skipped"]
-        self._narrow = is_narrow(layout.n_features, settings.positive)
         self._block: Block | None = None
         self._gathered: Gathered | None = None
         self._enter(0, settings.start or 1.0)
 
-    def _enter(self, n_rows: int, start: float) -> None:
+    def _enter(self, n_rows: int, start: float, worth: float = 1.0) -> None:
         """Prepare for epochs over so many rows, or with 0 for a stream."""
         self._fitting, self._start, self._uses_block = n_rows > 0, start, self._suits_block(n_rows)
+        self._worth = worth
         self._steppers: dict[tuple[bool, bool, int], Diagonal | SecondOrder] = {}
 
     def _suits_block(self, n_rows: int) -> bool:
         """From fewer rows than columns only a sparse answer can be learned, as epochs do well."""
-        return self._narrow and not 0 < n_rows <= self.layout.n_features
+        return self.is_narrow and not 0 < n_rows <= self.layout.n_features
 
     def bind(self, X: Matrix, fresh: np.ndarray | None) -> Bound:
         (rows, kind), dense, d = as_rows(X), type(X) is np.ndarray, X.shape[1]
@@ -85,17 +124,26 @@ class ColumnScaled(Step):
     def _stepper(self, surveyed: bool, lazy: bool, rounding: float) -> Diagonal | SecondOrder:
         geometry, fit_intercept, regression, positive, window, _ = self.settings
         arrays, d = (self._targets, self._summary, self._totals), self.layout.n_features
-        scales = Scales(geometry, *arrays, fit_intercept, regression, self._start, rounding)
+        scales = Scales(
+            geometry, *arrays, fit_intercept, regression, self._start, rounding, self._worth
+        )
         if self._uses_block:
             models, fewest_values = self._the_block().models, 1.0 if self._fitting else 2.0
             return SecondOrder(scales, window, models, zeros(4, d + 1), fewest_values)
         width = len(self._gathered.values) if self._gathered else d
         access = self._gathered._replace(surveyed=surveyed) if self._gathered else InPlace()
-        scratch, lowest = zeros(len(self.heads), 4, width + -width % 8), -math.inf
-        pace = REGRESSION_PACE if regression else CLASS_PACE
-        return Diagonal(
-            scales, window, access, self._seconds, scratch, pace, 0.0 if positive else lowest, lazy
+        width, records, lowest = width + -width % 8, self._records, 0.0 if positive else -math.inf
+        own = (
+            records["seconds"],
+            zeros(len(self.heads), 3, width),
+            np.zeros((len(self.heads), 2, width), np.float32),
+            self.settings.pace(self._fitting),
+            lowest,
+            lazy,
         )
+        shared = self._loadings, access, zeros(4, width), window
+        factors = Factors(records["each_factor"], records["factors"], *shared)
+        return Diagonal(scales, window, access, *own, records["priors"], factors)
 
     def _the_block(self) -> Block:
         if self._block is None:
@@ -115,10 +163,8 @@ class ColumnScaled(Step):
             width, common = 8 * (width // 4), self._common()
             lists, planes = np.zeros((2, width + 1), np.intp), zeros(len(self.table.planes), width)
             lists[1, : len(common)], lists[1, -1] = common, len(common)
-            self._gathered, self._steppers = (
-                Gathered(zeros(width), planes, lists[0], lists[1], False),
-                {},
-            )
+            loadings, self._steppers = zeros(len(self._loadings), width), {}
+            self._gathered = Gathered(zeros(width), planes, lists[0], lists[1], loadings, False)
 
     def weights(self, columns: Columns) -> np.ndarray:
         return self.table["weight"][:, columns]
@@ -127,9 +173,10 @@ class ColumnScaled(Step):
         if self.settings.positive and (coef < 0).any():
             raise ValueError("With positive=True, no weight can be negative.")
         self.table["weight"][...], self.heads["intercept"] = coef, intercepts
+        self._records["priors"]["inherited"] = max(INHERITED - self.tallies["rows"][0], 0)
         if self._block is not None:
             self._block.move_to(coef, intercepts)
-        elif self._narrow:  # worth at least as much as a model that had been fitted
+        elif self.is_narrow:  # worth at least as much as a model that had been fitted
             self._block = Block(
                 len(coef), coef.shape[1], max(self.tallies["rows"][0], 10 * coef.shape[1])
             )
@@ -151,13 +198,13 @@ class ColumnScaled(Step):
         fewest = FEWEST_FOR_TRIAL["regression" if self.settings.regression else "classes"]
         return n_rows >= fewest and not self._suits_block(n_rows)
 
-    def begin_fit(self, survey: Callable[[], None], n_rows: int) -> None:
+    def begin_fit(self, survey: Callable[[], None], n_rows: int, worth: float) -> None:
         """A warm start keeps its weights, shrunk where a column's scale has grown."""
         weights, intercepts = self.table["weight"], self.heads["intercept"].copy()
         warm = bool(self.tallies["rows"][0] or weights.any())
         if warm:
             before, kept = self._spreads() if self.tallies["rows"][0] else np.inf, weights.copy()
-            for array in (self.table.planes, *self._records):
+            for array in (self.table.planes, self._loadings, *self._records.values()):
                 array[...] = 0
             for name in ("rows", "skipped", "mean_log_weight"):
                 self.tallies[name] = 0
@@ -176,7 +223,7 @@ class ColumnScaled(Step):
         self.table["averaging"][...] = self.heads["averaged_steps"] = 0
         shortage = min(n_rows / max(self._summary["row_size"][0], 1.0), 1.0)
         start = 1.0 if self._uses_block else FIT_START * shortage**2
-        self._enter(n_rows, self.settings.start or start)
+        self._enter(n_rows, self.settings.start or start, worth)
 
     def _spreads(self) -> np.ndarray:
         """[output, column]: the scale of a column's non-zeros, over that of the target."""
@@ -188,8 +235,6 @@ class ColumnScaled(Step):
 
     def end_fit(self) -> None:
         if self._fitting and self._uses_block:
-            for k in range(len(self.heads) * self.settings.regression):
-                self.heads["intercept"][k] += self._the_block().sharpen(k, self.table["weight"][k])
             # An exact solution needs no averaging: count it for all the steps.
             self.table["averaging"][...], self.heads["mean_intercept"] = 0, self.heads["intercept"]
         self._enter(0, self.settings.start or 1.0)
@@ -203,26 +248,37 @@ class ColumnScaled(Step):
 
     def checkpoint(self, columns: np.ndarray | None) -> Callable[[], None]:
         block = self._block
-        if columns is not None and not self._narrow and len(common := self._common()):
+        if columns is not None and not self.is_narrow and len(common := self._common()):
             columns = np.append(columns, common)
-        restore = super().checkpoint(None if self._narrow else columns)
+        restore = super().checkpoint(None if self.is_narrow else columns)
         restore_block = block.checkpoint() if block else bool
+        at = slice(self._n_loaded()), slice(None) if columns is None else columns
+        loadings = self._loadings[at].copy() if at[0].stop else None
 
         def undo() -> None:
+            self._loadings[at[0].stop : self._n_loaded()] = 0
+            if loadings is not None:
+                self._loadings[at] = loadings
             restore()
             restore_block()
             self._block, self._gathered, self._steppers = block, None, {}
 
         return undo
 
+    def _n_loaded(self) -> int:
+        """How many rows of the loadings are in use."""
+        count = int(np.count_nonzero(self._records["each_factor"]["count"]))
+        return count + (count > 0)
+
     def save(self) -> State:
-        pairs = zip(self._fields.items(), self._records, strict=True)
-        own: State = {name: fields.save(records) for (name, fields), records in pairs}
+        own: State = {name: _RECORDS[name][0].save(each) for name, each in self._records.items()}
+        own["loadings"] = self._loadings[: self._n_loaded()].copy()
         return super().save() | own | ({"block": self._block.save()} if self._block else {})
 
     def load(self, state: Mapping) -> None:
         super().load(state)
-        for (name, fields), records in zip(self._fields.items(), self._records, strict=True):
-            fields.load(records, state[name])
+        for name, records in self._records.items():
+            _RECORDS[name][0].load(records, state[name])
+        self._loadings[: self._n_loaded()] = state["loadings"]
         if "block" in state:
             self._the_block().load(state["block"])

@@ -40,6 +40,7 @@ def centre_and_variance(
     """Over all rows for a common column. Otherwise about 0, over the rows that have it."""
     centred, zeros = centring & is_common(count, rows), (rows - count) * per_row
     spread = (1 - zeros) * (variance + zeros * mean * mean) if centred else variance + mean * mean
+    spread += mean * mean * (centred & (rows == 2))  # two values may be close by chance
     return mean - zeros * mean if centred else 0.0, spread
 
 
@@ -55,6 +56,7 @@ class Scales(NamedTuple):
     regression: bool
     start: float  # the total mobility of zero weights
     rounding: float  # of the rows in hand
+    worth: float  # of a row, in observations
 
     def unit(self, k: int) -> float:
         """The size of output k's scores; 0 while a target has not varied."""

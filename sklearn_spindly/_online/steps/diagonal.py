@@ -13,8 +13,20 @@ from ..._jit.rows import BLOCK, Row
 from ..losses import Loss
 from ..model import Fields, Model
 from ..scales import credible_slope, reach, relative_weight
-from ..tuning import EXPOSURE_PRIOR, INTERCEPT_RATE, LEAST_REACH, RECENCY, Pace
-from . import Phase
+from ..tuning import (
+    DISTRUST,
+    EXPOSURE_PRIOR,
+    FACTOR_RATE,
+    INTERCEPT_RATE,
+    LEAST_REACH,
+    RECENCY,
+    RECENT,
+    RELIEF,
+    SHARPEST,
+    YOUTH,
+    Pace,
+)
+from . import Phase, factors
 from .columns import (
     COUNT,
     MEAN,
@@ -25,11 +37,16 @@ from .columns import (
     centre_and_variance,
     is_common,
 )
+from .factors import Factors
 from .gather import Gathered, InPlace
 
 # How many rare columns have had a second value, and by how much those exceeded the first.
 SECOND_VALUES = Fields(saved=("count", "excess"), scratch=("next_rates",))
-CENTRE, INVERSE_SCALE, MOBILITY, RATE = range(4)  # in the scratch, in standard units
+# For each output: how sharply the prior peaks at zero, and the mean square of the gains from more.
+# And how many rows' worth to believe weights that were assigned.
+PRIOR = Fields(saved=("sharpness", "square", "inherited", "curvature"))
+CENTRE, INVERSE_SCALE, MOBILITY = range(3)  # in the scratch, in standard units
+RATE, DECAY = range(2)
 
 
 class Diagonal(ScaledStepper):
@@ -42,9 +59,12 @@ class Diagonal(ScaledStepper):
     access: InPlace | Gathered
     seconds: np.ndarray
     scratch: np.ndarray  # [output, quantity, column]
+    rates: np.ndarray  # the same, in single precision
     pace: Pace
     lowest: float  # weight: 0 or minus infinity
     lazy: bool  # the rows are dense and the scales fixed, so rates can be reused
+    priors: np.ndarray
+    factors: Factors
 
     def begin_epoch(self, model: Model, loss: Loss, streaming: bool) -> None:
         self.seconds[0].next_rates = 0
@@ -60,7 +80,7 @@ class Diagonal(ScaledStepper):
         wild, jumps, seconds = self.scales.inspect(model, row)
         if not wild:
             self.seconds[0].count += seconds
-            if jumps and recency > 1:
+            if jumps and recency > 1 and model.tally.rows > self.priors[0].inherited:
                 self.shrink(model, row)
         self.scales.track_columns(model, row, wild, recency, self.window)
 
@@ -88,55 +108,78 @@ class Diagonal(ScaledStepper):
         weight = relative_weight(tally, weight, self.window)
         # A fit knows how many steps are coming, and has no need to rush the first ones.
         steps = tally.steps if phase.streaming else (tally.epoch + 1) * tally.rows
-        steps = min(steps, self.window)
+        steps = min(steps + self.priors[0].inherited, self.window)
         refresh = not self.lazy or tally.steps >= seconds.next_rates
         if refresh and self.lazy:  # θ moves by about 1 / sqrt(steps) a row
             seconds.next_rates = tally.steps + math.sqrt(steps) / 2 - 2
         # One value fixes the scale of a count, but not of a continuous column.
-        trust = (1 + (seconds.excess + 1) / (2 * seconds.count + 2)) ** -4 if phase.streaming else 1
+        trust = (
+            (1 + (seconds.excess + DISTRUST) / (2 * seconds.count + 2)) ** -4
+            if phase.streaming
+            else 1
+        )
+        unseen = True
         for k in range(len(model.heads)):
-            head, varies = model.heads[k], self.scales.unit(k) > 0
+            head, out = model.heads[k], self.scratch[k]
             if head.stopped:
                 continue
-            if refresh and varies:
+            if refresh:
                 self.set_rates(model, k, len(row.values), steps, trust)
+            if unseen:
+                self.factors.look_at(model, row, out[CENTRE], out[INVERSE_SCALE])
+                unseen = False
+            varies = self.scales.unit(k) > 0
             if varies and self.scales.admits(k, y) and (tally.rows > 1 or not phase.streaming):
                 self.move(model, k, row, weight, phase, steps)
             else:
                 head.loss = 0.0
+        if self.factors.summary[0].n_following:
+            factors.follow(self.factors, model, len(row.values))
+
+    def error(self, model: Model, k: int) -> float:
+        """The standard error that one row gives a weight."""
+        noise, curvature, unit = model.heads[k].noise, self.priors[k].curvature, self.scales.unit(k)
+        curvature = 1.0 if self.scales.regression else curvature
+        return noise / (unit * curvature) if noise * curvature * unit > 0 else 1.0
 
     def set_rates(self, model: Model, k: int, width: int, steps: float, trust: float) -> None:
         planes, scales, rows, out = model.planes, self.scales, model.tally.rows, self.scratch[k]
         counts, means, variances = planes[COUNT], planes[MEAN], planes[VARIANCE]
-        weights, exposures = (
-            planes[WEIGHTS + k],
-            planes[WEIGHTS + len(model.heads) - scales.regression],
-        )
-        centres, inverses, mobilities, rates = (
-            out[CENTRE],
-            out[INVERSE_SCALE],
-            out[MOBILITY],
-            out[RATE],
-        )
-        per_row, per_unit = pinned(1 / rows), pinned(1 / scales.unit(k))
+        weights, pace = planes[WEIGHTS + k], self.pace
+        exposures = planes[WEIGHTS + len(model.heads) - scales.regression]
+        centres, inverses, mobilities = out[CENTRE], out[INVERSE_SCALE], out[MOBILITY]
+        rates, decays, unit = self.rates[k, RATE], self.rates[k, DECAY], scales.unit(k) or 1.0
+        per_row, per_unit, left = pinned(1 / rows), pinned(1 / unit), self.factors.spread_left()
         visits, visited = pinned(steps * per_row), pinned(model.tally.steps * per_row)
-        floor, slowness = pinned(scales.floor(k) * self.pace.floor), pinned(1 / self.pace.rate)
-        averaging = self.pace.averaging * (1.0 if scales.regression else model.heads[k].noise)
+        floor = pinned(scales.floor(k) * pace.floor)
+        error, one = self.error(model, k), np.float32(1)
+        slowness, youth = np.float32(1 / pace.rate), np.float32(YOUTH + scales.summary[0].row_size)
+        averaging = np.float32(pace.averaging * (1.0 if scales.regression else 1 / (unit * error)))
+        clarity, remembered = (
+            pinned((RELIEF * error) ** -2),
+            pinned(min(self.window * per_row, 1.0)),
+        )
         for j in range(width):
-            count, centring = counts[j], scales.fit_intercept
+            count, common = counts[j], is_common(counts[j], rows)
             centre, variance = centre_and_variance(
-                count, means[j], variances[j], rows, per_row, centring
+                count, means[j], variances[j], rows, per_row, scales.fit_intercept
             )
             inverse = 1 / np.sqrt(variance) if variance > TINY else 0.0
-            sightings = rows if is_common(count, rows) else count
-            age = sightings * visits + self.pace.birth
+            sightings = rows if common else count
+            age = sightings * visits + pace.birth
             if not scales.regression:
                 usual = min(sightings * visited, self.window)
                 age *= (exposures[j] + EXPOSURE_PRIOR) / (usual + EXPOSURE_PRIOR)
-            size = abs(weights[j]) * (variance * inverse * per_unit)
+            size = abs(weights[j]) * (variance * inverse * per_unit) * (left if common else 1.0)
             mobility = scales.geometry.mobility(size, floor)
-            brake = np.sqrt(np.float32(age)) * slowness + averaging * age * mobility
-            rates[j] = (trust if (variances[j] == 0) & (count < 3) else 1.0) / brake
+            lived = np.float32(age)
+            limit = averaging * lived * np.float32(mobility) * (lived / (lived + youth))
+            belief = np.float32(trust) if (variances[j] == 0) & (count < 3) else one
+            rates[j] = belief / (np.sqrt(lived) * slowness + limit)
+            # A weight that stands out from its standard error is not pulled towards zero.
+            seen = np.float32(sightings * remembered + pace.birth)
+            relief = np.float32(size * size * clarity) * seen
+            decays[j] = rates[j] / (np.sqrt(seen) * (one + relief * relief))
             centres[j], inverses[j], mobilities[j] = centre, inverse, mobility
 
     def move(
@@ -144,12 +187,10 @@ class Diagonal(ScaledStepper):
     ) -> None:
         tally, head, scales, out = model.tally, model.heads[k], self.scales, self.scratch[k]
         x, weights, unit = row.values, model.planes[WEIGHTS + k], scales.unit(k)
-        centres, inverses, mobilities, rates = (
-            out[CENTRE],
-            out[INVERSE_SCALE],
-            out[MOBILITY],
-            out[RATE],
-        )
+        has_factors, own = self.factors.summary[0].n_in_row > 0, self.factors.scratch
+        centres = own[factors.CENTRE] if has_factors else out[CENTRE]
+        inverses = own[factors.INVERSE_SCALE] if has_factors else out[INVERSE_SCALE]
+        mobilities, rates, decays = out[MOBILITY], self.rates[k, RATE], self.rates[k, DECAY]
 
         stiffness = distance = 0.0
         for start in range(0, len(x), BLOCK):
@@ -160,33 +201,68 @@ class Diagonal(ScaledStepper):
         if not distance <= reach(tally.rows) * max(scales.summary[0].row_size, 1.0):
             head.loss = 0.0
             return
-        slope = credible_slope(head, weight, unit, tally.rows, min(tally.steps, self.window))
+        age = min(tally.steps, self.window)
+        slope = credible_slope(
+            head, weight, unit, tally.rows, age / (RECENT if scales.regression else 1)
+        )
         if not scales.regression:
             self.expose(model, k, row, weight * slope)
+            prior, curvature = self.priors[k], min(weight * head.curvature, tally.rows)
+            prior.curvature += (curvature - prior.curvature) / (
+                max(age, 2) if prior.curvature else 1
+            )
+        # Only a row that is new can show that the weights have fitted noise.
+        if tally.epoch == 0 and self.pace.sharpening:
+            doubtful = 0.0
+            for j in range(len(x)):
+                doubtful += decays[j] * weights[j] * (x[j] - centres[j])
+            self.adapt_prior(k, weight * slope / unit * doubtful / unit * age, age)
 
         # The linearised implicit step: no row can be overshot, whatever its weight.
-        intercept_rate = pinned(scales.fit_intercept * INTERCEPT_RATE / (steps + 1))
-        stiffness = head.curvature * unit * (stiffness + intercept_rate)
-        step = pinned(-slope / (head.noise / (weight * phase.cooling) + stiffness + 1e-300))
-        rescaling = pinned(phase.streaming * RECENCY / 2 / (min(tally.rows, self.window) + RECENCY))
+        newton = 1.0 if scales.regression else self.error(model, k)
+        intercept_rate = pinned(scales.fit_intercept * newton * INTERCEPT_RATE / (steps + 1))
+        factor_rate = newton * FACTOR_RATE
+        stiffness += intercept_rate + factor_rate * self.factors.own_stiffness()
+        damping = head.noise / (weight * phase.cooling)
+        length = 1 / (damping + head.curvature * unit * stiffness + 1e-300)
+        step, pull = (
+            pinned(-slope * length),
+            pinned(self.priors[k].sharpness * head.noise * length),
+        )
+        settled = phase.streaming and tally.rows > self.priors[k].inherited and not has_factors
+        rescaling = RECENCY / 2 / (min(tally.rows, self.window) + RECENCY)
+        rescaling, before = pinned(rescaling), own[factors.BEFORE]
+        for j in range(len(x) if has_factors else 0):
+            before[j] = weights[j]
         drift = growth = 0.0
         for start in range(0, len(x), BLOCK):
             for j in row.block(start, 1):
                 value, per_unit = (x[j] - centres[j]) * inverses[j], unit * inverses[j]
                 theta = clip(step * rates[j] * value, -1.0, 1.0)
                 change = scales.geometry.change(weights[j], mobilities[j] * per_unit, theta)
+                shrinking = clip(pull * decays[j], 0.0, 0.5) if value != 0 else 0.0
                 # Alone, this weight would explain more than the whole target. Most likely its
                 # column has only begun to vary, so it keeps its size as the scale changes.
-                if (abs(weights[j]) > per_unit) & (centres[j] != 0):
-                    change -= weights[j] * min(rescaling * (value * value - 1), 0.5)
-                change = clip(change, self.lowest - weights[j], math.inf)
+                if settled and (abs(weights[j]) > per_unit) & (centres[j] != 0):
+                    shrinking += min(rescaling * (value * value - 1), 0.5)
+                change = clip(change - weights[j] * shrinking, self.lowest - weights[j], math.inf)
                 if scales.geometry.keeps_total():
                     growth += (abs(weights[j] + change) - abs(weights[j])) / (inverses[j] + TINY)
                 weights[j] += change
                 drift += change * centres[j]
+        if has_factors:
+            standard = out[CENTRE], out[INVERSE_SCALE], step * factor_rate * unit
+            drift = factors.put_in(self.factors, weights[: len(x)], *standard)
         head.intercept += step * intercept_rate * unit - drift
         if scales.geometry.keeps_total():
             scales.totals[k].used = max(scales.totals[k].used + growth / unit, 0.0)
+
+    def adapt_prior(self, k: int, gain: float, age: float) -> None:
+        """`gain` is how much a sharper prior would have lowered this row's loss."""
+        prior = self.priors[k]
+        prior.square += (gain * gain - prior.square) * RECENCY / (age + RECENCY)
+        change = self.pace.sharpening * gain / math.sqrt(prior.square * (age + YOUTH) + 1e-300)
+        prior.sharpness = clip(prior.sharpness + change, 0.0, SHARPEST)
 
     def expose(self, model: Model, k: int, row: Row, slope: float) -> None:
         """Also track the size of the scores, which for classes is the unit of the weights."""

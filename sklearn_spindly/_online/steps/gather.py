@@ -21,6 +21,15 @@ class InPlace(NamedTuple):
     def scatter(self, planes: np.ndarray, row: Row, n_rows: float) -> None:
         pass
 
+    def fetch(self, loadings: np.ndarray, count: int) -> None:
+        pass
+
+    def fetched(self, loadings: np.ndarray) -> tuple[np.ndarray]:
+        return (loadings,)
+
+    def store(self, loadings: np.ndarray, count: int) -> None:
+        pass
+
 
 @compiled
 class Gathered(NamedTuple):
@@ -30,6 +39,7 @@ class Gathered(NamedTuple):
     planes: np.ndarray
     columns: np.ndarray  # of the present row; the last entry is their number
     common: np.ndarray  # sorted; the last entry is their number
+    loadings: np.ndarray  # of the factors
     surveyed: bool  # the scales no longer change
 
     def gather(self, planes: np.ndarray, row: Row) -> tuple[np.ndarray, Row]:
@@ -53,6 +63,20 @@ class Gathered(NamedTuple):
             for k in range(size):
                 out[plane, k] = planes[plane, np.uintp(columns[k])]
         return out, DenseRow(values[:padded], 0)
+
+    def fetch(self, loadings: np.ndarray, count: int) -> None:
+        size = self.columns[-1]
+        for i in range(count):
+            for k in range((size + 7) & -8):
+                self.loadings[i, k] = loadings[i, self.columns[k]] if k < size else 0.0
+
+    def fetched(self, loadings: np.ndarray) -> tuple[np.ndarray]:
+        return (self.loadings,)
+
+    def store(self, loadings: np.ndarray, count: int) -> None:
+        for i in range(count):
+            for k in range(self.columns[-1]):
+                loadings[i, self.columns[k]] = self.loadings[i, k]
 
     def merge(self, row: Row) -> int:
         i = k = size = 0

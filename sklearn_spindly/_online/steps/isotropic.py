@@ -133,7 +133,7 @@ class Isotropic(RuleDriven):
         self._gains[self._gains == 0], self._needs_units, self._bound = 1.0, False, None
         super().assign(coef, intercepts + coef[:, self._anchor.columns] @ self._anchor.values)
 
-    def begin_fit(self, survey: Callable[[], None], n_rows: int) -> None:
+    def begin_fit(self, survey: Callable[[], None], n_rows: int, worth: float) -> None:
         before = self._scales["variance"].copy()
         survey_afresh(self._scales, survey)
         now = self._scales["variance"]

@@ -28,6 +28,7 @@ RECORD = Fields(
         "dispersion",  # the size of the noise, as the prior sees it
         "breadth",  # of the prior
         "inherited",  # rows' worth of belief in weights that came without a model
+        *("n_seen", "n_positive", "weight_sum", "weight_squares"),  # of a classifier's rows
     ),
     scratch=("last_loss",),
 )
@@ -38,8 +39,9 @@ VECTORS = (
     "anchor",  # the weights and intercept of that solution, in the user's units
     "earlier_anchor",
     "pull",  # minus the gradient at the anchor
+    "doubt",  # the precision that the prior gains, as the weight may well be zero
 )
-ORIGIN, INVERSE_SCALE, COUNTED, ANCHOR, EARLIER_ANCHOR, PULL = range(len(VECTORS))
+ORIGIN, INVERSE_SCALE, COUNTED, ANCHOR, EARLIER_ANCHOR, PULL, DOUBT = range(len(VECTORS))
 
 
 @compiled

@@ -13,12 +13,22 @@ from ..._jit.rows import Row
 from ..losses import Loss
 from ..model import Model
 from ..scales import reach, relative_weight
-from ..tuning import FEWEST_SPARE_ROWS, LEAST_BREADTH, LEAST_CURVATURE, REFRESH, SURPRISE
+from ..tuning import (
+    BETTER,
+    BROADER,
+    FEWEST_SPARE_ROWS,
+    LEAST_BREADTH,
+    LEAST_CURVATURE,
+    REFRESH,
+    SETTLED,
+    SURPRISE,
+)
 from . import Phase, symmetric
 from .columns import COUNT, MEAN, TINY, VARIANCE, WEIGHTS, ScaledStepper
 from .quadratic import (
     ANCHOR,
     COUNTED,
+    DOUBT,
     EARLIER_ANCHOR,
     INVERSE_SCALE,
     ORIGIN,
@@ -76,7 +86,7 @@ class SecondOrder(ScaledStepper):
             worse = model.tally.epoch > 1 and head.epoch_loss > 1.01 * record.last_loss
             if worse and not self.scales.regression:
                 self.retreat(model, k)
-            else:
+            elif abs(head.epoch_loss - record.last_loss) > SETTLED * head.epoch_loss:
                 record.last_loss = head.epoch_loss
                 _solve(self, model, k, 1.0)
 
@@ -98,13 +108,20 @@ class SecondOrder(ScaledStepper):
         known = variance > TINY and min(planes[COUNT, j], rows - 1) >= self.fewest_values
         return (mean - zeros * mean) * centring, 1 / math.sqrt(variance) if known else 0.0
 
+    def noise(self, k: int) -> float:
+        """For classes, unequal weights make the rows worth fewer."""
+        record = self.models.records[k]
+        unequal = math.sqrt((record.weight_squares + 1) / (record.weight_sum + 1))
+        size = record.dispersion if self.scales.regression else unequal
+        return size / math.sqrt(self.scales.worth)
+
     def precision(self, model: Model, k: int, j: int, floor: float) -> float:
         """Of the prior on a weight, over that of the noise."""
         record, unit = self.models.records[k], self.scales.unit(k)
         inverse = self.models.vectors[k, INVERSE_SCALE, j]
         if unit == 0 or inverse == 0:
             return 1.0
-        noise = (record.dispersion or unit) if self.scales.regression else 1.0
+        noise = self.noise(k) or unit
         size = abs(model.planes[WEIGHTS + k, j]) / inverse / unit
         variance = record.breadth * self.scales.geometry.mobility(size, floor)
         return (noise / unit) ** 2 / variance
@@ -142,6 +159,14 @@ class SecondOrder(ScaledStepper):
         record.error += force * (force / (weight * head.curvature + 1e-300))
         record.n_squares += 1
         record.count += 1
+        if model.tally.epoch == 0 and not self.scales.regression:
+            capped = min(weight, math.sqrt(model.tally.rows))  # one huge weight fits only its row
+            record.n_seen, record.n_positive = (
+                record.n_seen + 1,
+                record.n_positive + (head.slope < 0),
+            )
+            record.weight_sum += capped * head.slope**2
+            record.weight_squares += (capped * head.slope) ** 2
 
     def newton_step(self, model: Model, k: int, weight: float) -> None:
         head, inverse, direction = model.heads[k], self.models.inverses[k], self.scratch[1]
@@ -216,21 +241,61 @@ class SecondOrder(ScaledStepper):
         )
         inverses, variances, precisions = (
             self.models.vectors[k, INVERSE_SCALE],
-            self.scratch[2],
+            self.scratch[0],
             self.scratch[3],
         )
-        symmetric.inverse_diagonal(self.models.inverses[k], variances)
-        fit = used = freedom = 0.0
+        fit = freedom = 0.0
         for j in range(len(weights)):
             if inverses[j] > 0 and unit > 0:
                 size = abs(weights[j]) / inverses[j] / unit
                 fit += size * size / self.scales.geometry.mobility(size, floor)
-                used, freedom = used + size, freedom + 1 - precisions[j] * variances[j]
+                freedom += 1 - precisions[j] * variances[j]
         record.breadth = max(fit / max(freedom, 1e-3), LEAST_BREADTH)
-        self.scales.totals[k].used, spare = used, record.count - freedom - 1
+        spare = record.count - freedom - 1
         record.dispersion = model.heads[k].noise
         if spare > FEWEST_SPARE_ROWS:
             record.dispersion = math.sqrt(record.error) * math.sqrt(record.count) / spare
+        self.sharpen(model, k, floor)
+
+    def sharpen(self, model: Model, k: int, floor: float) -> None:
+        """Let each weight be either zero or as the prior has it, and learn the share that is zero.
+
+        What the rows say of a weight is its posterior with its own prior divided out. The doubt
+        makes a Gaussian prior shrink it just as the mixture would.
+        """
+        record, vectors, weights = (
+            self.models.records[k],
+            self.models.vectors[k],
+            model.planes[WEIGHTS + k],
+        )
+        inverses, doubts, ratios = vectors[INVERSE_SCALE], vectors[DOUBT], self.scratch[1]
+        variances, precisions, d = self.scratch[0], self.scratch[3], len(weights)
+        noise = self.noise(k)
+        if not self.scales.regression:  # near separation, the curvature understates the evidence
+            share = (record.n_positive + 1) / (record.n_seen + 2)
+            noise *= min(model.heads[k].noise / math.sqrt(share * (1 - share)), 1.0)
+        for j in range(d):
+            ratios[j], doubts[j] = 1.0, 0.0
+            if inverses[j] > 0 and noise > 0 and not record.inherited:
+                prior = self.precision(model, k, j, floor) + 1e-300
+                doubts[j] = prior + max(1 / variances[j] - precisions[j], 0.0)
+                square = (weights[j] / (inverses[j] * variances[j] * noise)) ** 2 / doubts[j]
+                ratios[j] = math.exp(-square / 2) * math.sqrt(doubts[j] / prior)
+        odds = _odds_of_zero(ratios[:d])
+        for j in range(d):
+            doubts[j] *= min(odds * ratios[j], 1e6)
+
+
+@subroutine
+def _odds_of_zero(ratios: np.ndarray) -> float:
+    """The likeliest, given each weight's likelihood ratio and one more weight that is not zero."""
+    low, high = 0.0, 1.0  # the share of zeros
+    for _ in range(12):
+        share, slope = (low + high) / 2, 0.0
+        for j in range(len(ratios)):
+            slope += (ratios[j] - 1) / (1 + share * (ratios[j] - 1))
+        low, high = (share, high) if slope > 1 / (1 - share) else (low, share)
+    return low / (1 - low)
 
 
 @subroutine
@@ -275,19 +340,28 @@ def _solve(step: SecondOrder, model: Model, k: int, kept: float) -> None:
     stale, record.solved_at = doubled or record.error > SURPRISE * record.solved_error, steps
     step.renew(model, k, kept)
 
-    # A signal in the small difference of two columns stays hidden from any prior that suits the
-    # other weights. So now and then least squares gets a turn, and wins if it is far better.
-    spare = record.count - d - 1
-    challenge = (
-        step.scales.regression and stale and spare > FEWEST_SPARE_ROWS and not record.inherited
-    )
-    error = 0.0
-    for with_prior in range(1 - challenge, 2):
+    # A signal in small differences of columns stays hidden from any prior that suits the other
+    # weights. So now and then a far broader prior, and none at all, get a turn.
+    may_challenge, error = step.scales.regression and not record.inherited, 0.0
+    variances = step.scratch[0]
+    for turn in range(3):
+        is_due = (
+            stale and record.count > d + 3 * FEWEST_SPARE_ROWS
+            if turn == 0
+            else record.count < 4 * d
+        )
+        if turn < 2 and not (may_challenge and is_due):
+            continue
         for j in range(d):
-            precisions[j] = step.precision(model, k, j, floor) if with_prior else 0.0
+            own = step.precision(model, k, j, floor)
+            precisions[j] = own + vectors[DOUBT, j] if turn == 2 else turn * own / BROADER
         precisions[d] = 0.0 if step.scales.regression else LEAST_CURVATURE
-        error = step.models.minimise(k, precisions, change, pull)
-        if SURPRISE * error / spare * record.count / spare < record.dispersion**2:
+        error, spare = step.models.minimise(k, precisions, change, pull), record.count - d - 1
+        symmetric.inverse_diagonal(step.models.inverses[k], variances)
+        for j in range(d):
+            spare += precisions[j] * variances[j]
+        cost = (SURPRISE if turn == 0 else BETTER) * error * record.count
+        if spare > FEWEST_SPARE_ROWS and cost < (record.dispersion * spare) ** 2:
             break
 
     step.return_to_anchor(model, k)
