@@ -1,6 +1,7 @@
 """Sphinx settings. Build with `sphinx-build -W docs docs/_build`."""
 
 import os
+import sys
 
 import sklearn_spindly
 
@@ -23,10 +24,12 @@ autodoc_typehints = "none"
 numpydoc_show_class_members = False
 
 os.environ["MPLBACKEND"] = "Agg"
+sys.path.insert(0, os.path.dirname(__file__))
 sphinx_gallery_conf = {
     "examples_dirs": "../examples",
     "gallery_dirs": "auto_examples",
-    "within_subsection_order": "FileNameSortKey",
+    "subsection_order": ["../examples/theory", "../examples/applications"],
+    "within_subsection_order": "gallery_order.place",
     "download_all_examples": False,
     "write_computation_times": False,
     "abort_on_example_error": True,
@@ -36,8 +39,8 @@ html_theme = "pydata_sphinx_theme"
 html_title = project
 html_static_path = ["_static"]
 html_show_sourcelink = False
-html_sidebars = {page: [] for page in ("quick_start", "theory", "benchmarks", "limits")}
+html_sidebars = {page: [] for page in ("quick_start", "theory", "results", "benchmarks", "limits")}
 html_theme_options = {
-    "header_links_before_dropdown": 7,
+    "header_links_before_dropdown": 8,
     "secondary_sidebar_items": {"**": [], "api": ["page-toc"]},  # code and tables need the room
 }

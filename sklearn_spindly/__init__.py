@@ -4,6 +4,7 @@ from . import bounds, datasets, diagnostics, embeddings, evaluation, plot  # noq
 from ._estimators.base import _blank  # noqa: F401
 from ._estimators.closed_form.kernel_ridge import KernelRidgeBaseline
 from ._estimators.closed_form.min_norm import MinNormRegressor
+from ._estimators.neural_network import NeuralNetworkGD
 from ._estimators.online.eg import EGRegressor
 from ._estimators.online.egu import EGURegressor
 from ._estimators.online.gd import GDLinearNeuron
@@ -27,6 +28,7 @@ __all__ = [
     "KernelRidgeBaseline",
     "MinNormRegressor",
     "MultiTaskSpindlyRegressorCV",
+    "NeuralNetworkGD",
     "PNormRegressor",
     "SpindlyClassifier",
     "SpindlyClassifierCV",

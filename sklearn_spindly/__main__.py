@@ -8,8 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from . import EGURegressor, GDLinearNeuron, KernelRidgeBaseline, SpindlyRegressor, TwoLayerLinearGD
-from .evaluation import LossCurves, loss_curve
+from .evaluation import LossCurves, loss_curve, paper_learners
 from .plot import LossCurveDisplay
 
 
@@ -28,24 +27,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except ValueError as error:
         parser.error(str(error))
     title = f"The label is one of d = {options.n_features} features (sign-flipped Hadamard rows)"
-    print(f"{title}.\nMean squared error on all rows, over {options.n_draws} draws:\n")
+    print(f"{title}.\nThe papers' five learners; the online ones make one pass at a fixed rate.")
+    print(f"Mean squared error on all rows, over {options.n_draws} draws:\n")
     _print_table(curves)
     _save_figure(curves, title, options.output)
     print(f"\nWrote {options.output}")
 
 
 def _measure(d: int, n_draws: int, n_jobs: int | None) -> LossCurves:
-    learners = {
-        "Gradient descent": GDLinearNeuron(fit_intercept=False),
-        "Two-layer network": TwoLayerLinearGD(fit_intercept=False),
-        "Kernel method": KernelRidgeBaseline(fit_intercept=False),
-        "Spindly network": SpindlyRegressor(fit_intercept=False),
-        "EGU": EGURegressor(fit_intercept=False),
-    }
     logarithmic = [min(d, round(times * math.log2(max(d, 1)))) for times in (0.5, 1, 1.5, 2, 3)]
     linear = [quarters * d // 4 for quarters in range(5)]
     return loss_curve(
-        learners,
+        paper_learners(),
         "sign_flipped",
         n_features=d,
         train_sizes=sorted({*logarithmic, *linear}),
@@ -71,8 +64,10 @@ def _print_table(curves: LossCurves) -> None:
 def _save_figure(curves: LossCurves, title: str, path: Path) -> None:
     from matplotlib.figure import Figure  # not pyplot, which may look for a screen
 
-    figure = Figure(figsize=(7, 4.4), layout="constrained")
-    LossCurveDisplay(curves).plot(figure.subplots()).ax_.set_title(title)
+    figure = Figure(figsize=(7, 5), layout="constrained")
+    LossCurveDisplay(curves).plot(figure.subplots()).ax_.set_title(
+        f"The papers' learners, as defined there\n{title}", size=11
+    )
     figure.savefig(path, dpi=150)
 
 

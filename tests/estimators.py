@@ -9,7 +9,7 @@ from sklearn.base import is_classifier
 
 import sklearn_spindly
 
-APART = "SpindlyCoxCV", "SpindlySelector"  # another kind of y, and no predictions
+APART = "SpindlyCoxCV", "SpindlySelector", "NeuralNetworkGD"  # no linear predictions of y
 ALL = [getattr(sklearn_spindly, name) for name in sklearn_spindly.__all__ if name not in APART]
 REGRESSORS = [kind for kind in ALL if not is_classifier(kind())]
 CLASSIFIERS = [kind for kind in ALL if is_classifier(kind())]

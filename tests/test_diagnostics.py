@@ -10,12 +10,13 @@ from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.random_projection import GaussianRandomProjection
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from sklearn_spindly import GDLinearNeuron, SpindlyRegressor, TwoLayerLinearGD
+from sklearn_spindly import GDLinearNeuron, NeuralNetworkGD, SpindlyRegressor, TwoLayerLinearGD
 from sklearn_spindly.datasets import make_gaussian, make_hadamard
 from sklearn_spindly.diagnostics import check_rotation_invariance, prediction_rank, span_distance
 
@@ -50,14 +51,26 @@ class FixedWeights(RegressorMixin, BaseEstimator):
         (DummyRegressor(strategy="constant", constant=0), "inconclusive"),
         (Lasso(10), "inconclusive"),
         # Invariant over seeds, but for no single seed.
-        (make_pipeline(GaussianRandomProjection(20, random_state=0), Ridge()), "inconclusive"),
-        (TwoLayerLinearGD(init="gaussian", max_iter=20, tol=None), "inconclusive"),
+        (make_pipeline(GaussianRandomProjection(20, random_state=0), Ridge()), "invariant"),
+        (TwoLayerLinearGD(), "invariant"),
+        (NeuralNetworkGD(max_iter=30, tol=None), "invariant"),
+        (NeuralNetworkGD(input_layer="spindly", max_iter=30, tol=None), "not_invariant"),
+        (
+            MLPRegressor(hidden_layer_sizes=[32], learning_rate_init=0.01, max_iter=100),
+            "not_invariant",
+        ),
     ],
     ids=lambda value: str(value)[:40],
 )
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("seed", [0, 1])
 def test_rotation_verdicts(estimator, verdict, seed):
     assert check_rotation_invariance(estimator, random_state=seed).verdict == verdict
+
+
+def test_few_seeds_confirm_nothing():
+    report = check_rotation_invariance(TwoLayerLinearGD(), n_seeds=10, random_state=0)
+    assert report.verdict == "inconclusive"
 
 
 def test_a_tiny_change_is_not_called_either_way():

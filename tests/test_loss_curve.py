@@ -285,7 +285,7 @@ print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
         ({"n_features": None}, "n_features must be"),
         ({"n_features": 2**20}, "the limit is"),
         ({"problem_params": {"noise": 1}}, r"problem_params takes \['shuffle_columns'\]"),
-        ({"train_sizes": [0.5]}, "train_sizes must"),
+        ({"train_sizes": [1.5]}, "train_sizes must"),
         ({"train_sizes": [-1]}, "train_sizes must"),
         ({"train_sizes": []}, "train_sizes must"),
         ({"train_sizes": 4}, "train_sizes must"),
@@ -316,7 +316,7 @@ def test_an_estimator_that_needs_five_rows(estimator):
     curve = loss_curve(estimator, "sign_flipped", **options)
     assert curve.train_sizes.tolist() == [0, 6, 8, 10, 12, 14, 16]
     assert np.isfinite(curve.mean).all()
-    with pytest.raises(ValueError, match=r"train_sizes.*works with 8"):
+    with pytest.raises(ValueError, match=r"train_sizes.*5 would work"):
         loss_curve(estimator, "sign_flipped", train_sizes=[2, 8], **options)
 
 

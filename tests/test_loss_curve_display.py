@@ -36,8 +36,8 @@ def test_draws_means_bands_and_one_bound(ax):
     assert band_top == pytest.approx(np.max(curve.mean + 2 * curve.stderr))
     (bound,) = display.bound_lines_
     assert_allclose(bound.get_ydata(), curve.lower_bound[[1, 2, 0]])
-    assert a.get_color() == c.get_color() == learner_color(Ridge()) != b.get_color()
-    assert len({line.get_linestyle() for line in (a, c, bound)}) == 3
+    assert a.get_color() == learner_color(Ridge())
+    assert len({line.get_color() for line in (a, b, c, bound)}) == 4
 
 
 def test_a_second_display_does_not_repeat_the_bound(ax):
@@ -70,9 +70,14 @@ def test_main_job_prints_the_separation_and_saves_the_figure(tmp_path, monkeypat
     lines = capsys.readouterr().out.splitlines()
     rows = {line[:20].strip(): line[20:].split() for line in lines}
     at_three_logs = rows["Training rows k"].index("21")
-    for name in ("Lower bound 1 - k/d", "Gradient descent", "Two-layer network", "Kernel method"):
+    for name in (
+        "Lower bound 1 - k/d",
+        "GDLinearNeuron",
+        "TwoLayerLinearGD",
+        "KernelRidgeBaseline",
+    ):
         assert float(rows[name][at_three_logs]) >= 1 - 21 / 128 - 0.01
-    for name in ("Spindly network", "EGU"):
+    for name in ("SpindlyRegressor", "EGURegressor"):
         assert float(rows[name][at_three_logs]) <= 0.05
     assert imread(tmp_path / "hadamard.png").std() > 0
 

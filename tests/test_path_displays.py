@@ -30,10 +30,14 @@ def test_the_displays_draw_the_estimators_records():
     model = SpindlyRegressorCV().fit(X, np.column_stack([y, X[:, 4]]))
     path = PathDisplay.from_estimator(model, output=1, n_labels=1)
     assert path.labels_[0].get_text() == "x4"
-    drawn = np.interp(model.path_times_[1][1:], *path.lines_[0].get_data())
+    drawn = np.interp(
+        model.path_times_[1][1:] / model.path_times_[1][1], *path.lines_[0].get_data()
+    )
     assert_allclose(drawn, model.coef_path_[1][4, 1:] * X[:, 4].std(), atol=1e-12)
     errors = CVErrorDisplay.from_estimator(model)
     assert_allclose(errors.lines_[-1].get_ydata(), model.cv_errors_[0][-1][1:].mean(axis=1))
+    [star] = [line for line in errors.ax_.lines if line.get_label() == "Chosen"]
+    assert star.get_xdata()[0] == pytest.approx(PathDisplay.from_estimator(model).chosen_time)
 
 
 def test_a_class_can_be_chosen():

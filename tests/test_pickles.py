@@ -35,6 +35,7 @@ def examples():
     records = np.rec.fromarrays([X[:, 1] < 1, np.exp(y)], names="event,time")
     yield "SpindlyCoxCV", sklearn_spindly.SpindlyCoxCV().fit(X, records)
     yield "SpindlySelector", sklearn_spindly.SpindlySelector().fit(X, y)
+    yield "NeuralNetworkGD", sklearn_spindly.NeuralNetworkGD(random_state=0).fit(X, y)
     kernel = sklearn_spindly.KernelRidgeBaseline(kernel="rbf", alpha=0.1)
     yield "KernelRidgeBaseline-rbf", kernel.fit(*data(n=20))
 

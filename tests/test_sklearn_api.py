@@ -17,6 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sklearn_spindly import (
     KernelRidgeBaseline,
+    NeuralNetworkGD,
     SpindlyClassifierCV,
     SpindlyRegressorCV,
     SpindlySelector,
@@ -40,6 +41,8 @@ def expected_failures(estimator):
         *(kind() for kind in ALL),
         KernelRidgeBaseline(kernel="rbf", alpha=0.1),
         SpindlyRegressorCV(selection="sparse"),
+        NeuralNetworkGD(),
+        NeuralNetworkGD(input_layer="spindly"),
         SpindlySelector(),
         SpindlySelector(SpindlyClassifierCV()),
         *(SpindlyRegressorCV(loss=loss) for loss in ("huber", "poisson", "gamma", "tweedie")),

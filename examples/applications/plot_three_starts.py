@@ -21,7 +21,10 @@ for ax, init_scale in zip(axes, [1e-18, 1e-2, 1e6], strict=True):
     times, *_ = spindly_path(X, y, init_scale=init_scale)
     grid = [times[1] * 10 ** (step / 40 - 0.3) for step in range(85)]
     times, coefs, _ = spindly_path(X, y, init_scale=init_scale, times=grid)
-    PathDisplay(times, coefs, feature_names=X.columns).plot(ax, n_labels=5)
+    display = PathDisplay(times, coefs, feature_names=X.columns).plot(ax, n_labels=5)
+    for line, label in zip(display.lines_, display.labels_, strict=True):
+        for artist in line, label, label.arrow_patch:  # one colour for a feature in every panel
+            artist.set_color(f"C{X.columns.get_loc(label.get_text())}")
     ax.set_title(f"init_scale={init_scale:g}")
     ax.label_outer()
 plt.show()

@@ -46,7 +46,7 @@ for ax, (name, learner) in zip(axes, learners.items(), strict=True):
     weights = np.array([learner.fit(X[:k], X[:k, 0]).coef_ for k in sizes])
     others = ax.plot(sizes, weights[:, 1:], color="0.75", linewidth=0.6)
     target = ax.plot(sizes, weights[:, 0], color=learner_color(learner), linewidth=2)
-    ax.set(title=name, xlabel="Training rows k")
+    ax.set(title=name, xlabel="Training rows k", xscale="log")
 axes[0].set_ylabel("Weight")
 axes[0].legend([target[0], others[0]], ["The label's feature", "The other 127"])
 plt.show()

@@ -12,10 +12,9 @@ import numpy as np
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from sklearn_spindly import GDLinearNeuron, MinNormRegressor
+from sklearn_spindly import GDLinearNeuron, MinNormRegressor, bounds
 from sklearn_spindly.datasets import hadamard_matrix
 from sklearn_spindly.embeddings import FirstColumns
-from sklearn_spindly.evaluation import loss_curve
 from sklearn_spindly.plot import LossCurveDisplay
 
 d = 16
@@ -30,7 +29,7 @@ learners = {
     "Embedding made for feature 0": make_pipeline(row_sign, least_squares),
 }
 
-_, axes = plt.subplots(1, 2, figsize=(10, 4.4), sharey=True, layout="constrained")
+_, axes = plt.subplots(1, 2, figsize=(10, 5.2), sharey=True, layout="constrained")
 titles = {"sign_flipped": "The label is feature 0", "hadamard": "Averaged over all targets"}
 for ax, (problem, title) in zip(axes, titles.items(), strict=True):
     LossCurveDisplay.from_estimator(
@@ -48,16 +47,13 @@ for ax, (problem, title) in zip(axes, titles.items(), strict=True):
     ax.label_outer()
 
 # %%
-# The bound over targets holds on average, and not for each. Keeping only the first k columns
-# makes k targets perfect, and the others pay for it.
+# The bound over targets holds on average, and not for each. The paper keeps only the first k
+# columns, and gives each of those targets its own column and every other target no weight at all.
+# That makes k targets perfect, and the mean is exactly the bound.
 
-curve = loss_curve(
-    make_pipeline(FirstColumns(), least_squares),
-    (H, H),
-    train_sizes=[4],
-    sampling="in_order",
-    n_draws=1,
-)
-print("Loss by target:", curve.target_losses[0].round(2))
-print(f"Mean {curve.mean[0]:.2f}, bound {curve.lower_bound[0]:.2f}")
+k = 4
+predictions = FirstColumns().fit(H[:k]).transform(H) @ np.eye(k, d)
+losses = np.mean((predictions - H) ** 2, axis=0)
+print("Loss by target:", losses)
+print(f"Mean {losses.mean():.2f}, bound {bounds.span_lower_bound(k, d):.2f}")
 plt.show()

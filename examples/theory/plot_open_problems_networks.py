@@ -12,16 +12,18 @@ nothing. Three more of their questions have the answer no; see
 # ---------------------------------
 # From a Gaussian start it cannot, since the network is then rotation invariant at any depth.
 
-import warnings
-
 import matplotlib.pyplot as plt
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_approximation import RBFSampler
-from sklearn.neural_network import MLPRegressor
 from sklearn.svm import SVC
 
-from sklearn_spindly import DeepLinearGD, GDLinearNeuron, KernelRidgeBaseline, bounds
+from sklearn_spindly import (
+    DeepLinearGD,
+    GDLinearNeuron,
+    KernelRidgeBaseline,
+    NeuralNetworkGD,
+    bounds,
+)
 from sklearn_spindly.datasets import hadamard_matrix, make_parity
 from sklearn_spindly.diagnostics import prediction_rank
 from sklearn_spindly.evaluation import loss_curve
@@ -50,19 +52,18 @@ embeddings = {
     "random": RBFSampler(gamma=0.05, n_components=32, random_state=0).fit_transform(H) * 4,
     "bits": make_parity(4, shuffle_rows=False, shuffle_columns=False)[0],
 }
-descent = {"solver": "sgd", "learning_rate_init": 0.05, "max_iter": 100, "alpha": 0}
+descent = {"learning_rate": 0.1, "max_iter": 200, "tol": None, "alpha": 0}
 networks = {
-    f"{activation}, {depth} layers": MLPRegressor(
+    f"{activation}, {depth} layers": NeuralNetworkGD(
         hidden_layer_sizes=[16] * (depth - 1), activation=activation, **descent
     )
     for activation in ("tanh", "relu")
     for depth in (2, 4)
 }
-with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # a fixed budget
-    results = {
-        name: loss_curve(networks, (rows, H), train_sizes=[8], n_draws=1, random_state=0)
-        for name, rows in embeddings.items()
-    }
+results = {
+    name: loss_curve(networks, (rows, H), train_sizes=[8], n_draws=1, random_state=0)
+    for name, rows in embeddings.items()
+}
 print(f"Loss at k = 8, where 1 - k/d = {bounds.span_lower_bound(8, d)}")
 print(" " * 15 + "".join(f"{name:>8}" for name in results))
 for network in networks:

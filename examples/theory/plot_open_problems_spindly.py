@@ -60,6 +60,7 @@ for ax, (title, family) in zip(axes, families.items(), strict=True):
     ax.set(title=title, xlabel="Features d")
 axes[0].set_ylabel("Total squared error")
 axes[0].legend()
+plt.show()
 
 # %%
 # Independent rows need not be the worst case. This adversary keeps the label at 1 and gives the

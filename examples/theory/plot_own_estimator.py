@@ -4,6 +4,10 @@ Test your own estimator
 
 The evaluator and the diagnostics take any scikit-learn estimator or pipeline. First ask
 whether it is rotation invariant. If so, the lower bound applies and there is nothing to tune.
+
+The theorem is about plain gradient descent. ``MLPRegressor`` trains by Adam, which scales each
+weight's step by that weight's own gradients. So it is not invariant, and the theorem says nothing
+about it.
 """
 
 import warnings
@@ -16,7 +20,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_spindly import SpindlyRegressor
+from sklearn_spindly import NeuralNetworkGD, SpindlyRegressor
 from sklearn_spindly.datasets import make_hadamard
 from sklearn_spindly.diagnostics import check_rotation_invariance, prediction_rank
 from sklearn_spindly.plot import LossCurveDisplay
@@ -25,7 +29,8 @@ warnings.simplefilter("ignore", ConvergenceWarning)  # the MLP has a fixed budge
 estimators = {
     "Ridge": Ridge(fit_intercept=False),
     "Scaler + Ridge": make_pipeline(StandardScaler(), Ridge()),
-    "MLP": MLPRegressor(hidden_layer_sizes=[32], learning_rate_init=0.01, max_iter=100),
+    "Dense network": NeuralNetworkGD(),
+    "MLP with Adam": MLPRegressor(hidden_layer_sizes=[32], learning_rate_init=0.01, max_iter=100),
     "Random forest": RandomForestRegressor(20),
     "Lasso": Lasso(0.01, fit_intercept=False),
     "Spindly": SpindlyRegressor(fit_intercept=False),
@@ -35,18 +40,19 @@ for name, estimator in estimators.items():
     print(f"{name:15} {report.verdict:14} {report.reason}")
 
 # %%
-# Escaping the bound's condition does not make a learner fast. The scaled pipeline is not
-# invariant and is no faster than Ridge. Lasso and the forest do pick out a single feature.
+# Escaping the bound's condition does not make a learner fast. The scaled pipeline and Adam
+# are not invariant, and are no faster than Ridge. Lasso and the forest do pick out a single
+# feature.
 
 display = LossCurveDisplay.from_estimator(
     estimators,
     "sign_flipped",
     n_features=64,
-    train_sizes=[0, 4, 8, 12, 16, 32, 48, 64],
+    train_sizes=[2, 4, 6, 8, 12, 16, 32, 48, 64],
     n_draws=10,
     random_state=0,
 )
-display.ax_.set_title("The label is one of 64 features")
+display.ax_.set(title="The label is one of 64 features", xscale="log")
 plt.show()
 
 # %%

@@ -27,7 +27,7 @@ common = {"fit_intercept": False, "tol": None, "random_state": 0}
 two_layers = {"batch": "full", "hidden_size": 16, "learning_rate": 0.01, "max_iter": 3000}
 learners = {
     f"Two layers, {init.replace('_', ' ')}": TwoLayerLinearGD(
-        init=init, init_scale=0.25, **two_layers, **common
+        init=init, init_scale="auto" if init == "orthogonal" else 0.25, **two_layers, **common
     )
     for init in ("zero_input", "orthogonal", "zero_output", "gaussian")
 }
@@ -39,9 +39,11 @@ names, colors = list(learners), [learner_color(learner) for learner in learners.
 left.bar_label(left.barh(names, [report.rank for report in reports], color=colors), padding=3)
 left.set(xlabel="Rank of the predictions", xlim=(0, 17.5), xticks=range(0, 17, 4))
 right.barh(names, [report.loss for report in reports], color=colors)
-right.plot([r.lower_bound for r in reports], names, "k|", markersize=24, label="1 − rank/d")
+bound = {"marker": "D", "color": "black", "clip_on": False, "zorder": 3, "label": "1 − rank/d"}
+right.scatter([report.lower_bound for report in reports], names, **bound)
 right.set_xlabel("Mean squared error on all rows")
-right.legend(markerscale=0.5)
+right.legend(loc="upper right")
+plt.show()
 
 # %%
 # The argument does not extend to more layers. From a Gaussian start the rank grows quickly
@@ -50,9 +52,9 @@ right.legend(markerscale=0.5)
 H = informative_rows_first(64)
 deep = {"batch": "full", "hidden_size": 64, "learning_rate": 0.002, "max_iter": 60}
 print("start       depth  rank  loss   (d = 64, k = 6; least squares scores 0.91)")
-for init in ("gaussian", "orthogonal"):
+for init, scale in [("gaussian", 1 / 8), ("orthogonal", 1.0)]:
     for depth in (2, 3, 4):
-        network = DeepLinearGD(depth=depth, init=init, init_scale=1 / 8, **deep, **common)
+        network = DeepLinearGD(depth=depth, init=init, init_scale=scale, **deep, **common)
         report = prediction_rank(network, H, H, 6)
         print(f"{init:11} {depth:5} {report.rank:5} {report.loss:5.2f}")
 plt.show()

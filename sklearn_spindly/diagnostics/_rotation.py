@@ -17,7 +17,8 @@ from ..datasets._sampling import Seed, make_rng
 
 ROUNDING = 1e-6  # a relative change that rounding can explain
 SOLVER_TOLERANCE = 1e-2  # one that an iterative solver's stopping rule could explain
-SIGNIFICANCE = 1e-3
+SIGNIFICANCE, UNREMARKABLE = 1e-3, 0.02  # p-values
+ENOUGH_SEEDS = 50  # to see what Adam does to a small network
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def check_rotation_invariance(
     y: ArrayLike | None = None,
     *,
     n_rotations: int = 3,
-    n_seeds: int = 10,
+    n_seeds: int = ENOUGH_SEEDS,
     random_state: Seed = None,
 ) -> RotationReport:
     """Test whether an estimator predicts the same after its features are rotated.
@@ -64,10 +65,14 @@ def check_rotation_invariance(
     A rotation-invariant learner needs about d examples to learn a single feature out of d.
 
     The verdict is "invariant" if every rotation tried leaves the predictions unchanged to
-    1e-6, which is evidence and not proof. It is "not_invariant" if they change by over 1%
-    and, for a randomised estimator, a permutation test tells the two distributions apart
-    at the level 0.001. Constant predictions, smaller changes, and changes that a new seed
-    would also bring are "inconclusive".
+    1e-6, and "not_invariant" if they change by over 1% while a new seed changes nothing. A
+    randomised estimator is fitted from many seeds, with and without a rotation. It is
+    "not_invariant" if a permutation test tells the two distributions apart at the level 0.001,
+    and "invariant", in distribution, if at least 50 seeds show no sign of a difference. All else
+    is "inconclusive". "invariant" is evidence, and not proof.
+
+    The theorem covers plain gradient descent from a Gaussian start. Adam divides each weight's
+    step by the size of its own gradients, so it prefers the axes and is outside the theorem.
 
     Parameters
     ----------
@@ -80,9 +85,9 @@ def check_rotation_invariance(
         Numeric labels for `X`.
     n_rotations : int, default=3
         Number of random rotations.
-    n_seeds : int, default=10
-        Fits with and without rotation for a randomised estimator; at least 8, or the test
-        could hardly reach its level.
+    n_seeds : int, default=50
+        Fits with and without rotation for a randomised estimator, at least 8. A doubtful
+        result is tried again with four times as many.
     random_state : int, RandomState or None, default=None
         Source of the data, the rotations and the estimator's seeds.
 
@@ -128,22 +133,26 @@ def check_rotation_invariance(
     p_value = np.nan
     if moved <= ROUNDING:
         verdict, reason = "invariant", "No rotation changed the predictions."
-    elif moved <= SOLVER_TOLERANCE:
+    elif reseeded <= ROUNDING and moved <= SOLVER_TOLERANCE:
         verdict, reason = "inconclusive", "The change is small enough to be a solver's tolerance."
     elif reseeded <= ROUNDING:
         verdict, reason = "not_invariant", "Rotation changed the predictions, and a seed does not."
     else:
-        samples = [
-            respond(features, each).ravel() / spread
-            for features in (rows, rotated_rows)
-            for each in draw_seeds(rng, n_seeds)
-        ]
-        p_value = _same_distribution_p_value(np.array(samples), rng)
+        for count in n_seeds, 4 * n_seeds:
+            samples = [
+                respond(features, each).ravel() / spread
+                for features in (rows, rotated_rows)
+                for each in draw_seeds(rng, count)
+            ]
+            p_value = _same_distribution_p_value(np.array(samples), rng)
+            if not SIGNIFICANCE < p_value <= 10 * UNREMARKABLE:
+                break
         if p_value <= SIGNIFICANCE:
             verdict, reason = "not_invariant", "Rotation changed the distribution over seeds."
+        elif p_value > UNREMARKABLE and count >= ENOUGH_SEEDS:
+            verdict, reason = "invariant", "In distribution: a rotation acts like a new seed."
         else:
-            verdict = "inconclusive"
-            reason = "Rotation acts like a new seed, as it would under invariance in distribution."
+            verdict, reason = "inconclusive", "These seeds are too few to tell; raise n_seeds."
     return RotationReport(verdict, reason, moved, reseeded, p_value)
 
 
@@ -179,10 +188,10 @@ def _same_distribution_p_value(samples: Matrix, rng: np.random.RandomState) -> f
     distances = cdist(samples, samples)
 
     # All distances have a fixed sum, so the energy distance rises with this part of it.
-    def across(first: Any, second: Any, axis: int) -> Any:
-        return distances[first.astype(int)[..., None], second.astype(int)[..., None, :]].mean(
-            axis=(-2, -1)
-        )
+    def across(first: np.ndarray, second: np.ndarray, axis: int) -> np.ndarray:
+        sides = np.zeros((*first.shape[:-1], len(samples)))
+        np.put_along_axis(sides, first.astype(int), 1, axis)
+        return np.sum(sides @ distances * (1 - sides), axis)
 
     halves = np.split(np.arange(len(samples)), 2)
     test = permutation_test(

@@ -1,5 +1,6 @@
 """The public entry point: check the request, spread the work, gather the curves."""
 
+import bisect
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -25,6 +26,10 @@ from ._results import LossCurve, LossCurves
 LABELS_PER_BLOCK = 2**21  # 16 MiB for each array of predictions, errors or weights
 SEPARATE_FITS_PER_BLOCK = 16  # small enough that one draw's targets spread over workers
 BATCHES_PER_WORKER = 16  # few messages, yet the workers finish close together
+
+
+class TooFewRows(ValueError):
+    least: int
 
 
 def loss_curve(
@@ -64,8 +69,9 @@ def loss_curve(
         The number of columns of a named problem.
     problem_params : dict, default=None
         Further arguments for a named problem's loader in :mod:`sklearn_spindly.datasets`.
-    train_sizes : array-like of int, default=None
-        Numbers of training rows. At 0 the prediction is the estimator's
+    train_sizes : array-like of int or float, default=None
+        Numbers of training rows; or, as in `learning_curve`, floats up to 1, which are shares of
+        the problem's rows. At 0 the prediction is the estimator's
         ``predict_untrained(X)`` if it has that method, and otherwise 0. None takes the
         powers of two and the eighths of the number of rows, less any that are too few for
         the estimator.
@@ -123,7 +129,7 @@ def loss_curve(
     check_param("independent_targets", independent_targets, "auto", bool)
     check_param("n_jobs", n_jobs, *N_JOBS)
     check_param("verbose", verbose, *VERBOSE)
-    estimators = _checked_estimators(estimator, online)
+    estimators = checked_estimators(estimator, online)
     source = resolve_problem(problem, n_features, problem_params)
     rng = make_rng(random_state)
 
@@ -137,7 +143,7 @@ def loss_curve(
     check_memory("The table of losses", len(estimators), len(sizes), label_shape[1], n_draws)
 
     protocol = Protocol(
-        estimators=list(estimators.values()),
+        estimators=estimators,
         together=[
             has_independent_targets(each)
             if independent_targets == "auto"
@@ -161,10 +167,9 @@ def loss_curve(
         if not np.any((sizes > 0) & (sizes < least)):
             raise
         if train_sizes is not None:
-            raise ValueError(
-                f"train_sizes holds too few rows for the estimator, which works with {least}. "
-                f"It said: {error}"
-            ) from error
+            too_few = TooFewRows(f"train_sizes holds too few rows; {least} would work. {error}")
+            too_few.least = least
+            raise too_few from error
         requested = sizes[(sizes == 0) | (sizes >= least)]
         protocol, order = replace(protocol, sizes=requested), np.arange(len(requested))
         losses, tails = _run(protocol, seeds, n_jobs, bool(verbose))
@@ -190,7 +195,7 @@ def loss_curve(
     return curves if isinstance(estimator, Mapping) else curves[learner_name(estimator)]
 
 
-def _checked_estimators(estimator: Any, online: bool) -> dict[str, Any]:
+def checked_estimators(estimator: Any, online: bool) -> dict[str, Any]:
     named = (
         dict(estimator) if isinstance(estimator, Mapping) else {learner_name(estimator): estimator}
     )
@@ -208,6 +213,9 @@ def _checked_sizes(
 ) -> NDArray[np.int64]:
     if train_sizes is None:
         return np.union1d(2 ** np.arange(n_rows.bit_length()), np.arange(9) * n_rows // 8)
+    shares = np.asarray(train_sizes)
+    if shares.dtype.kind == "f" and ((shares >= 0) & (shares <= 1)).all():
+        train_sizes = np.maximum((shares * n_rows).astype(int), shares > 0)
     sizes = check_sizes("train_sizes", train_sizes)
     if sizes.ndim != 1 or sizes.size == 0:
         raise ValueError(f"train_sizes must be a non-empty list of integers; got {train_sizes!r}.")
@@ -222,12 +230,18 @@ def _checked_sizes(
 
 
 def _least_workable_size(protocol: Protocol, seeds: list[int]) -> int:
-    """The first of the sizes, or else all rows, at which every estimator works; 0 if none."""
-    for size in np.union1d(protocol.sizes[protocol.sizes > 0], protocol.label_shape[0]):
+    """The fewest rows on which every estimator works; 0 if even all are too few."""
+
+    def works(size: int) -> bool:
         with suppress(ValueError):
             replace(protocol, sizes=np.array([size])).run(seeds, range(1))
-            return int(size)
-    return 0
+            return True
+        return False
+
+    sizes = np.union1d(protocol.sizes[protocol.sizes > 0], protocol.label_shape[0]).tolist()
+    enough = next(filter(works, sizes), 0)
+    first = max((size + 1 for size in sizes if size < enough), default=enough)
+    return first + bisect.bisect_left(range(first, enough), True, key=works)
 
 
 def _run(

@@ -27,7 +27,7 @@ Indices = NDArray[np.int64]
 class Protocol:
     """Everything about an experiment but its seeds."""
 
-    estimators: list[BaseEstimator]
+    estimators: dict[str, BaseEstimator]
     together: list[bool]  # for each estimator: may one call fit several targets?
     problem: Problem
     label_shape: tuple[int, ...]
@@ -57,12 +57,14 @@ class Protocol:
             Y_train = Y[rows] + self._label_noise(noise_seed, targets)
 
             losses = np.empty((len(self.estimators), len(self.sizes), len(targets)))
-            for template, together, out in zip(self.estimators, self.together, losses, strict=True):
+            for name, together, out in zip(self.estimators, self.together, losses, strict=True):
                 # One seed for all targets: the rank bounds assume that they share a start.
-                estimator = seeded(template, estimator_seed)
+                estimator = seeded(self.estimators[name], estimator_seed)
                 for group in target_groups(len(targets), together):
                     labels = Y[:, group].reshape(len(Y), -1)
-                    curve = self._curve(estimator, X_train, Y_train[:, group], X, labels, rows)
+                    curve = self._curve(
+                        name, estimator, X_train, Y_train[:, group], X, labels, rows
+                    )
                     out[:, group] = curve.reshape(out[:, group].shape)
         return losses, tail
 
@@ -81,6 +83,7 @@ class Protocol:
 
     def _curve(
         self,
+        name: str,
         estimator: BaseEstimator,
         X_train: Any,
         y_train: Matrix,
@@ -99,19 +102,26 @@ class Protocol:
                 by_size[k] = self._target_losses(Y, predictions, rows[:k])
             return 0.0
 
-        if self.sizes[0] == 0:  # learning_curve starts at one row
-            by_size[0] = self._target_losses(Y, predict_untrained(estimator, X), rows[:0])
-        if self.sizes[-1] > 0:
-            learning_curve(
-                estimator,
-                X_train,
-                y_train,
-                train_sizes=self.sizes[self.sizes > 0],
-                cv=[(np.arange(len(rows)), np.arange(0))],
-                scoring=record,
-                exploit_incremental_learning=self.online,
-                error_score="raise",
-            )
+        try:
+            if self.sizes[0] == 0:  # learning_curve starts at one row
+                by_size[0] = self._target_losses(Y, predict_untrained(estimator, X), rows[:0])
+            if self.sizes[-1] > 0:
+                learning_curve(
+                    estimator,
+                    X_train,
+                    y_train,
+                    train_sizes=self.sizes[self.sizes > 0],
+                    cv=[(np.arange(len(rows)), np.arange(0))],
+                    scoring=record,
+                    exploit_incremental_learning=self.online,
+                    error_score="raise",
+                )
+        except Exception as error:
+            where = f"{name} failed at k = {self.sizes[min(len(by_size), len(self.sizes) - 1)]}"
+            if isinstance(error, ValueError):
+                raise ValueError(f"{where}: {error}") from error
+            error.add_note(f"{where}.")
+            raise
         return np.array([by_size[k] for k in self.sizes])
 
     def _target_losses(self, Y: Matrix, predictions: Matrix, seen: Indices) -> Matrix:

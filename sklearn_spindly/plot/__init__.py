@@ -3,6 +3,7 @@
 from ._cv_error import CVErrorDisplay
 from ._loss_curve import LossCurveDisplay
 from ._path import PathDisplay
+from ._sample_complexity import SampleComplexityDisplay
 from ._selection import SelectionDisplay
 from ._style import BOUND_STYLE, LEARNER_COLORS, learner_color
 
@@ -12,6 +13,7 @@ __all__ = [
     "CVErrorDisplay",
     "LossCurveDisplay",
     "PathDisplay",
+    "SampleComplexityDisplay",
     "SelectionDisplay",
     "learner_color",
 ]

@@ -8,12 +8,7 @@ import numpy as np
 from .._validation.params import check_param
 from ..evaluation import LossCurve, loss_curve
 from ._fitted import axes_for, draw_band
-from ._style import BOUND_STYLE, learner_color
-
-# Curves often coincide on the bound, so markers are hollow and differ in shape and size.
-_MARKERS = "os^Dvx+"
-_REPEAT_LINESTYLES = ("-", ":", "-.")
-_CURVE = "loss curve"  # marks our lines, on axes that several displays share
+from ._learner_lines import draw_bound, draw_learner, draw_legend
 
 
 class LossCurveDisplay:
@@ -35,7 +30,7 @@ class LossCurveDisplay:
     bands_ : list of matplotlib PolyCollection
         Two standard errors on either side of each mean.
     bound_lines_ : list of matplotlib Line2D
-        The bounds; one that several curves share is drawn once.
+        The bounds; one that several curves share is drawn once, and one that is 0 not at all.
 
     Examples
     --------
@@ -105,22 +100,20 @@ class LossCurveDisplay:
         self.bands_: list[Any] = []
         self.bound_lines_: list[Any] = []
         for name, curve in curves.items():
-            self._draw_curve(name, curve)
-        for curve in curves.values():
-            if show_bound and not np.isnan(curve.lower_bound).all():
-                self._draw_bound(curve)
+            order = np.argsort(curve.train_sizes)
+            sizes, mean, margin = (
+                curve.train_sizes[order],
+                curve.mean[order],
+                2 * curve.stderr[order],
+            )
+            self.lines_.append(line := draw_learner(self.ax_, sizes, mean, name, curve.learner))
+            self.bands_.append(draw_band(self.ax_, sizes, mean, margin, line.get_color()))
+            if show_bound:
+                bound = curve.lower_bound[order]
+                self.bound_lines_ += draw_bound(self.ax_, sizes, bound, curve.bound_applies_to)
         self.ax_.set(xlabel="Training rows k", ylabel=curve.loss_name)
-        self._draw_legend()
+        draw_legend(self.ax_)
         return self
-
-    def _draw_legend(self) -> None:
-        """Show names as typed. Matplotlib hides `_mine`, and reads `$a$` as a formula."""
-        curves = [line for line in self.ax_.lines if line.get_gid() == _CURVE]
-        others = [each for each in self.ax_.get_legend_handles_labels()[0] if each not in curves]
-        handles = curves + others
-        legend = self.ax_.legend(handles, ["-"] * len(handles), fontsize="small")
-        for text, handle in zip(legend.get_texts(), handles, strict=True):
-            text.set(text=handle.get_label(), parse_math=handle in others)
 
     def _named_curves(self) -> Mapping[str, LossCurve]:
         curves = self.curves
@@ -130,29 +123,3 @@ class LossCurveDisplay:
         if not values or not all(isinstance(curve, LossCurve) for curve in values):
             raise ValueError(f"curves must be a result of loss_curve; got {curves!r}.")
         return curves
-
-    def _draw_curve(self, name: str, curve: LossCurve) -> None:
-        order = np.argsort(curve.train_sizes)
-        sizes, mean, margin = curve.train_sizes[order], curve.mean[order], 2 * curve.stderr[order]
-        color = learner_color(curve.learner)
-        drawn = [line.get_color() for line in self.ax_.lines if line.get_marker() != "None"]
-        self.lines_ += self.ax_.plot(
-            sizes,
-            mean,
-            label=name,
-            gid=_CURVE,
-            color=color,
-            linestyle=_REPEAT_LINESTYLES[drawn.count(color) % len(_REPEAT_LINESTYLES)],
-            marker=_MARKERS[len(drawn) % len(_MARKERS)],
-            markersize=max(5, 7 - len(drawn)),
-            markerfacecolor="none",
-        )
-        self.bands_.append(draw_band(self.ax_, sizes, mean, margin, color))
-
-    def _draw_bound(self, curve: LossCurve) -> None:
-        points = np.column_stack([curve.train_sizes, curve.lower_bound])
-        points = points[np.argsort(curve.train_sizes)]
-        label = f"Lower bound for {curve.bound_applies_to}"
-        same_label = [line for line in self.ax_.lines if line.get_label() == label]
-        if not any(np.array_equal(line.get_xydata(), points) for line in same_label):
-            self.bound_lines_ += self.ax_.plot(*points.T, label=label, **BOUND_STYLE)

@@ -106,7 +106,11 @@ class PathDisplay:
         """
         names = "path_times_", "coef_path_", "feature_scales_", "time_"
         times, coefs, scales, time = fitted_results(estimator, output, *names)
-        ylabel = "Weight × s.d. of the column"
+        starts, start, steps = fitted_results(
+            estimator, output, "init_scales_", "init_scale_", "times_"
+        )
+        first = steps[starts.tolist().index(start)][1:2].sum() or 1.0  # as in CVErrorDisplay
+        times, time, ylabel = times / first, time / first, "Weight × s.d. of the column"
         if coefs.ndim == 3:
             coefs = coefs[output or 0]
             named = (

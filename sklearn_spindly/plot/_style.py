@@ -19,6 +19,7 @@ LEARNER_COLORS = {
     "SpindlyRegressorCV": "#D55E00",
     "SpindlyClassifier": "#D55E00",
     "SpindlyClassifierCV": "#D55E00",
+    "NeuralNetworkGD": "#44AA99",
     "EGURegressor": "#E69F00",
     "EGRegressor": "#CC79A7",
     "PNormRegressor": "#882255",
@@ -36,6 +37,7 @@ LEARNER_COLORS = {
 BOUND_STYLE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1.1, "zorder": 3}
 
 _OTHER_COLORS = ("#DD0099", "#0077FF", "#881111", "#664411")
+SPARE_COLORS = ("#7722CC", "#999900", "#666666", "#00BBBB", *_OTHER_COLORS)
 
 
 def learner_color(learner: BaseEstimator | str) -> str:

@@ -1,4 +1,4 @@
-"""The theory page names things that exist, and leaves out no bound or lesson."""
+"""The theory pages name things that exist, and leave out no bound or lesson."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from sklearn_spindly import bounds
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs" / "theory.md").read_text(encoding="utf-8")
+PAGE = "".join((ROOT / "docs" / f"{name}.md").read_text("utf-8") for name in ("theory", "results"))
 
 
 def test_every_named_test_exists():

@@ -34,9 +34,10 @@ from ..._validation.params import (
 from ..base import LinearEstimator, draw_seed, parameters
 
 PARAMETERS = """
-learning_rate : "auto" or float, default="auto"
+learning_rate : "auto", "1/d" or float, default="auto"
     "auto" takes the step and the units from the data and cannot diverge. A float runs the
-    textbook update on the data as given, and raises an error if it diverges.
+    textbook update on the data as given, and raises an error if it diverges. So does "1/d",
+    at 1 over the number of columns: the rate at which a neuron fits a row of ±1 exactly.
 fit_intercept : bool, default=True
     Whether to learn an intercept. Turn it off to reproduce the papers' formulas.
 max_iter : int, default=1000
@@ -112,7 +113,7 @@ class OnlineModel(LinearEstimator):
     verbose: bool | int = False
 
     _accepts: ClassVar[dict[str, tuple]] = {
-        "learning_rate": ("auto", POSITIVE),
+        "learning_rate": ("auto", "1/d", POSITIVE),
         "fit_intercept": (bool,),
         "max_iter": (COUNT,),
         "tol": (None, NON_NEGATIVE),
@@ -142,7 +143,7 @@ class OnlineModel(LinearEstimator):
 
     @property
     def _is_auto(self) -> bool:
-        return isinstance(self.learning_rate, str)
+        return self.learning_rate == "auto"
 
     @property
     def _window(self) -> float:
@@ -168,7 +169,7 @@ class OnlineModel(LinearEstimator):
         settings = (
             self._checked_rule(layout, seed),
             bool(self.fit_intercept),
-            float(self.learning_rate),
+            1 / shape[1] if self.learning_rate == "1/d" else float(self.learning_rate),
         )
         return Learner(partial(FixedRate, layout, *settings), self._loss())
 
@@ -187,7 +188,7 @@ class OnlineModel(LinearEstimator):
         else:
             old, seed = self._memory["params"], self._memory["seed"]
             changed = [name for name in self._structure if not _same(old[name], params[name])]
-            if isinstance(old["learning_rate"], str) != self._is_auto:
+            if (old["learning_rate"] == "auto") != self._is_auto:
                 changed.append("learning_rate")
             if changed:
                 raise ValueError(

@@ -25,10 +25,11 @@ _document = fill_docstring(
         The start, which all targets of one fit share. "gaussian" draws the input layer with
         standard deviation `init_scale`, and the others with 1/√hidden_size. "zero_input" and
         "zero_output" set the first or last layer to zero instead. "orthogonal" makes the rows
-        of every matrix orthonormal, which needs hidden_size ≥ n_features. A list gives the
+        of every matrix orthonormal, and multiplies the input layer by `init_scale`. It needs
+        hidden_size ≥ n_features. A list gives the
         layers themselves: the input matrix, any square matrices, then the output vector.
     init_scale : "auto" or float, default="auto"
-        See `init`. "auto" is small enough to add almost no noise to the predictions.
+        See `init`. "auto" is 1 for "orthogonal", and otherwise adds almost no noise.
     batch : {"online", "full"}, default="online"
         One step for each row, or one for each epoch on the summed gradient. "full" has no
         `partial_fit`.
@@ -85,15 +86,17 @@ class _LinearNetwork(OnlineRegressor):
         for layer in layers[1:]:
             layer /= math.sqrt(width)
         if orthogonal:
-            return [*map(_orthonormal_rows, layers[:-1]), layers[-1]]
+            layers[:-1] = map(_orthonormal_rows, layers[:-1])
         layers[0] *= self._input_scale(n_features, width)
-        if self.init != "gaussian":
+        if self.init in ("zero_input", "zero_output"):
             layers[0 if self.init == "zero_input" else -1][:] = 0.0
         return layers
 
     def _input_scale(self, n_features: int, width: int) -> float:
         if self.init_scale != "auto":
             return float(self.init_scale)
+        if self.init == "orthogonal":
+            return 1.0
         if self.init == "zero_output":  # it adds no noise, and a small one would stall at a saddle
             return 1 / math.sqrt(max(width, 1 if self._is_auto else n_features))
         return 1e-3 if self._is_auto else 1e-2 / math.sqrt(n_features)  # "auto" has unit rows
