@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from estimators import COLUMN_SCALED, ONLINE_REGRESSORS, data, make, over
+from estimators import COLUMN_SCALED, ONLINE_REGRESSORS, WEIGHTS, data, make, over
 from numpy.testing import assert_allclose
 from scipy import linalg, sparse
 from sklearn.linear_model import LinearRegression
@@ -125,6 +125,31 @@ def test_correlated_columns_cost_about_what_recursive_least_squares_pays(d, corr
         n * SpindlyRegressor().partial_fit(X[:n], y[:n]).progressive_loss_ for n in (start, 2000)
     ]
     assert ours[1] - ours[0] < 1.15 * min(totals)
+
+
+@pytest.mark.parametrize(
+    "params", [{"loss": "huber"}, {"half_life": 500}, {"half_life": 5000}], ids=str
+)
+def test_a_panel_whose_indicators_arrive_one_by_one(params, rng):
+    units, years = np.repeat(np.arange(48), 7), np.tile(np.arange(7), 48)
+    traits = rng.lognormal(size=(48, 10))[units] * (1 + 0.02 * rng.normal(size=(336, 10)))
+    X = np.column_stack([np.eye(48)[units], np.eye(7)[years], traits])
+    y = traits[:, 0] + rng.normal(size=48)[units] + 0.05 * rng.normal(size=336)
+    assert SpindlyRegressor(**params).partial_fit(X, y).score(X, y) > 0.8
+
+
+def test_a_stream_that_forgets_goes_on_smoothly_from_a_fit():
+    X, y = data(n=1700, noise=0.3)
+    model = make(SpindlyRegressor, half_life=300).fit(X[:1500], y[:1500])
+    for rows in np.split(np.arange(1500, 1700), 40):
+        assert_allclose(model.partial_fit(X[rows], y[rows]).coef_, WEIGHTS, atol=0.1)
+
+
+@over(ONLINE_REGRESSORS)
+def test_a_glitch_in_the_first_target_stays_out_of_the_average(kind):
+    X, y = data(n=2000)
+    y[0] = 1e4
+    assert make(kind, average=True).partial_fit(X, y).score(X[1:], y[1:]) > 0.98
 
 
 def test_rows_sorted_by_the_target_give_least_squares():

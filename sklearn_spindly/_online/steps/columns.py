@@ -83,7 +83,7 @@ class Scales(NamedTuple):
             track(target, y[k], recency, self.fit_intercept)
             if target.variance == 0 and self.fit_intercept:
                 head.intercept = target.mean - (head.score - head.intercept)
-                head.score, head.slope = target.mean, 0.0
+                head.score, head.slope, head.mean_intercept = target.mean, 0.0, head.intercept
 
     def inspect(self, model: Model, row: Row) -> tuple[bool, int, int]:
         """Whether the row is wild, how many scales it doubles, and how many second values it has.

@@ -129,7 +129,9 @@ class Diagonal(ScaledStepper):
                 self.factors.look_at(model, row, out[CENTRE], out[INVERSE_SCALE])
                 unseen = False
             varies = self.scales.unit(k) > 0
-            if varies and self.scales.admits(k, y) and (tally.rows > 1 or not phase.streaming):
+            # Weights that were assigned wait for the scales to settle.
+            is_ready = not phase.streaming or tally.rows > 1 + self.priors[k].inherited / 10
+            if varies and is_ready and self.scales.admits(k, y):
                 self.move(model, k, row, weight, phase, steps)
             else:
                 head.loss = 0.0

@@ -48,7 +48,7 @@ class _Stepper(RuleStepper):
             target = self.scales[k]
             track(target, y[k], recency, self.fit_intercept)
             if self.fit_intercept and (target.variance == 0 or model.tally.steps == 0):
-                model.heads[k].intercept = target.mean
+                model.heads[k].intercept = model.heads[k].mean_intercept = target.mean
         if model.tally.rows > self.fit_intercept:  # the anchor is settled at the second row
             norm = math.sqrt(squared_norm(row))
             if norm > 0:

@@ -74,13 +74,16 @@ class Quadratics(NamedTuple):
                 hessian[i, j] = 0.0
 
     def discount(self, k: int, roots: np.ndarray) -> None:
-        """Keep the share roots[j]² of what is known about each weight."""
+        """Keep the share roots[j]² of what is known about each weight.
+
+        It scales the past rows' columns and residuals, so the sums stay those of some rows.
+        """
         record, hessian, pull = self.records[k], self.hessians[k], self.vectors[k, PULL]
         record.count *= roots[-1] ** 2
         record.error *= roots[-1] ** 2
         for i in range(len(roots)):
             line, root = hessian[i], roots[i]
-            pull[i] *= root * root
+            pull[i] *= root * roots[-1]
             for j in range(i + 1):
                 line[j] *= root * roots[j]
 

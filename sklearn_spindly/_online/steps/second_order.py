@@ -89,6 +89,7 @@ class SecondOrder(ScaledStepper):
             elif abs(head.epoch_loss - record.last_loss) > SETTLED * head.epoch_loss:
                 record.last_loss = head.epoch_loss
                 _solve(self, model, k, 1.0)
+            record.solved_at = model.tally.steps
 
     def is_within_reach(self, model: Model, row: Row) -> bool:
         x, rows, distance = row.values, model.tally.rows, 0.0
