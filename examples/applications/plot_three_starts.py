@@ -25,6 +25,7 @@ for ax, init_scale in zip(axes, [1e-18, 1e-2, 1e6], strict=True):
     for line, label in zip(display.lines_, display.labels_, strict=True):
         for artist in line, label, label.arrow_patch:  # one colour for a feature in every panel
             artist.set_color(f"C{X.columns.get_loc(label.get_text())}")
-    ax.set_title(f"init_scale={init_scale:g}")
+    figure.supxlabel(ax.get_xlabel(), size="medium")
+    ax.set(title=f"init_scale={init_scale:g}", xlabel="")
     ax.label_outer()
 plt.show()

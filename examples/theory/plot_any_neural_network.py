@@ -30,8 +30,8 @@ plt.show()
 
 # %%
 # The advantage carries over to labels that are non-linear in a few features. The table gives the
-# error on new rows, over the variance of the label, as the mean of three draws. A product is the
-# hardest, since neither of its factors is correlated with it.
+# error on new rows, over the variance of the label, as the mean of three draws. Both networks fail
+# on a product, since neither of its factors is correlated with it.
 
 
 def friedman(X):

@@ -5,7 +5,7 @@ Label noise, with more rows than features
 Without noise, the lower bounds reach zero at k = d rows. With noisy labels the gap stays open for
 ever, which is the case of real data. Ridge has to average the noise out of all d weights, so its
 error falls like d/k, and lies on the bound. A learner that favours few features has little more
-than one weight to estimate, so its error stays near ln(d)/k or below, whatever d is.
+than one weight to estimate, so its error soon falls to about ln(d)/k.
 
 The rows are copies of one Hadamard matrix, each with new noise. The score uses the clean labels.
 The spindly estimators have their default settings, but for the intercept.

@@ -53,6 +53,8 @@ display = LossCurveDisplay.from_estimator(
     random_state=0,
 )
 display.ax_.set(title="The label is one of 64 features", xscale="log")
+display.ax_.set_xticks(ticks := [2, 4, 8, 16, 32, 64], map(str, ticks))
+display.ax_.minorticks_off()
 plt.show()
 
 # %%

@@ -4,7 +4,7 @@ Rows needed against the number of features
 
 This is the thesis of both papers in one figure. When the number of features doubles, gradient
 descent on a fully connected layer needs twice the rows, and so does a kernel method. The spindly
-network and EGU need two or three rows more.
+network and EGU need one or two rows more.
 """
 
 import matplotlib.pyplot as plt

@@ -37,7 +37,7 @@ LEARNER_COLORS = {
 BOUND_STYLE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1.1, "zorder": 3}
 
 _OTHER_COLORS = ("#DD0099", "#0077FF", "#881111", "#664411")
-SPARE_COLORS = ("#7722CC", "#999900", "#666666", "#00BBBB", *_OTHER_COLORS)
+SPARE_COLORS = ("#999900", "#AA22CC", "#666666", "#00BBBB", *_OTHER_COLORS)
 
 
 def learner_color(learner: BaseEstimator | str) -> str:

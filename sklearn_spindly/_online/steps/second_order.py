@@ -274,7 +274,9 @@ class SecondOrder(ScaledStepper):
         noise = self.noise(k)
         if not self.scales.regression:  # near separation, the curvature understates the evidence
             share = (record.n_positive + 1) / (record.n_seen + 2)
-            noise *= min(model.heads[k].noise / math.sqrt(share * (1 - share)), 1.0)
+            unseen = record.weight_sum / (record.n_seen + 1)  # later epochs flatter the model
+            brier = unseen if model.tally.epoch else model.heads[k].noise ** 2
+            noise *= math.sqrt(min(brier / (share * (1 - share)), 1.0))
         for j in range(d):
             ratios[j], doubts[j] = 1.0, 0.0
             if inverses[j] > 0 and noise > 0 and not record.inherited:
