@@ -1,4 +1,4 @@
-"""Narrow streams with correlated columns, beside recursive least squares (RLS)."""
+"""Streams with correlated columns, beside recursive least squares (RLS)."""
 
 import numba
 import numpy as np
@@ -44,7 +44,7 @@ def correlated(options):
     title = "Correlated streams: predict-then-learn loss and speed, over those of RLS"
     heading(title, "Stream", "Rows × columns", "Loss", "Speed")
     results = []
-    for name, (X, y) in stream_data.correlated_streams(0).items():
+    for name, (X, y) in stream_data.correlated_streams(options.data, 0).items():
         scaled = in_hindsight(X, y)
         best = min(recursive_least_squares(*scaled, penalty) for penalty in PENALTIES)
         ours, theirs = seconds(

@@ -29,6 +29,7 @@ SECTIONS = {
     "batches": speed.batches,
     "start-up": speed.start_up,
     "one-pass": streams.one_pass,
+    "noise": streams.few_among_many,
     "correlated": least_squares.correlated,
     "drift": streams.drift,
     "untuned": batch.untuned,

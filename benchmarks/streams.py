@@ -5,8 +5,9 @@ import stream_data
 import vowpalwabbit
 from report import geometric_mean, heading, row
 from scipy import sparse
+from sklearn.linear_model import Ridge
 
-from sklearn_spindly import SpindlyClassifier, SpindlyRegressor
+from sklearn_spindly import EGURegressor, SpindlyClassifier, SpindlyRegressor
 
 MODES = ("", "--coin")
 WINDOW = 200  # rows over which a loss is averaged, in the drift test
@@ -50,6 +51,34 @@ def one_pass(options):
         ratios.append(ours / min(theirs))
         row(name, ours, *theirs, ratios[-1])
     row("**Geometric mean**", "", "", "", geometric_mean(ratios))
+
+
+def noisy_error(kind, d, n_relevant, seed):
+    """Rows times the squared error of the weights, and the same for ridge at its ideal penalty."""
+    rng, n = np.random.default_rng(seed), 4096
+    X, weights = rng.standard_normal((n, d)), rng.standard_normal(d) * (np.arange(d) < n_relevant)
+    y = X @ (weights := weights / np.linalg.norm(weights)) + rng.standard_normal(n)
+    models = kind().partial_fit(X, y), kind(random_state=0).fit(X, y), Ridge(d).fit(X, y)
+    return [n * np.sum((model.coef_ - weights) ** 2) for model in models]
+
+
+def few_among_many(options):
+    title = "Rows times squared error after 4,096 rows, under a noise of 1"
+    heading(title, "Relevant columns", "One pass", "fit", "EGU, one pass", "Ridge")
+    for n_relevant, d in [
+        (1, 16),
+        (1, 256),
+        (1, 4096),
+        (10, 256),
+        (10, 4096),
+        (256, 256),
+        (1024, 1024),
+    ]:
+        ours, egu = (
+            np.mean([noisy_error(kind, d, n_relevant, seed) for seed in range(10, 15)], axis=0)
+            for kind in (SpindlyRegressor, EGURegressor)
+        )
+        row(f"{n_relevant:,} of {d:,}", *ours[:2], egu[0], ours[2])
 
 
 def recovery(losses, change):

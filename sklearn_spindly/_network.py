@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from ._jit.rows import Matrix
 
@@ -21,6 +20,7 @@ ACTIVATIONS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], ...]] = {
 }
 FIRST_EDGE = 0.3  # where a spindly layer starts; a larger one lets the network memorise
 FIRST_RATE = 0.1
+MOST_STARTS = 5
 MEMORY, PATIENCE = 10, 50  # steps: a new one must beat the worst of so many; and see `tol`
 
 
@@ -66,7 +66,14 @@ class Network(NamedTuple):
         X is centred and gets one scale, which no rotation changes. A sparse X stays sparse.
         """
         centres, origin = X.mean(axis=0) * self.fit_intercept, y.mean() * self.fit_intercept
-        X, left = (X, centres) if sparse.issparse(X) else (X - centres, 0 * centres)
+        if not isinstance(X, np.ndarray):  # only a full column can be far from zero, as a time stamp is
+            shifts, X = (
+                centres * (np.bincount(X.indices, minlength=len(centres)) == len(y)),
+                X.copy(),
+            )
+            X.data, left = X.data - shifts[X.indices], centres - shifts
+        else:
+            X, left = X - centres, 0 * centres
         x_unit = math.sqrt(max(np.mean((X * X).mean(axis=0) - left**2), 0)) or 1.0
         y_unit = math.sqrt(np.mean((y - origin) ** 2))
         targets = (y[:, None] - origin) / (y_unit or 1.0)

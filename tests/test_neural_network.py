@@ -86,3 +86,14 @@ def test_a_bad_parameter_is_named_and_changes_nothing(params):
     with pytest.raises(ValueError, match=next(iter(params))):
         network.set_params(**params).fit(X, y)
     assert_allclose(network.predict(X), before)
+
+
+def test_a_time_stamp_in_a_sparse_matrix():
+    X, y = data()
+    X = sparse.csr_array(X + np.array([1.7e9, 0, 0, 0]))
+    assert NeuralNetworkGD(random_state=0).fit(X, y).score(X, y) > 0.99
+
+
+def test_a_narrow_network_does_not_end_in_a_constant():
+    (X, y), network = data(), NeuralNetworkGD(input_layer="spindly", hidden_layer_sizes=(4, 4))
+    assert min(network.set_params(random_state=s).fit(X, y).score(X, y) for s in range(16)) > 0.5

@@ -152,6 +152,22 @@ def test_a_glitch_in_the_first_target_stays_out_of_the_average(kind):
     assert make(kind, average=True).partial_fit(X, y).score(X[1:], y[1:]) > 0.98
 
 
+@pytest.mark.parametrize("where", [2, 4, 11, 30])
+def test_a_row_of_missing_codes_beside_a_constant_column(where):
+    X, y = data(n=3000, noise=0.1)
+    X = np.column_stack([X + 20, np.full(3000, 2013.0)])
+    coded = np.where(np.arange(3000)[:, None] == where, -9999, X)
+    assert SpindlyRegressor().partial_fit(coded, y).score(X, y) > 0.99
+
+
+@pytest.mark.parametrize("epsilon", ["auto", 1.0])
+def test_huber_fits_beside_gross_outliers(epsilon):
+    X, y = data(n=2000, noise=0.3)
+    y[::20] = 1e4
+    model = make(SpindlyRegressor, loss="huber", epsilon=epsilon).fit(X, y)
+    assert_allclose(model.coef_, WEIGHTS, atol=0.05)
+
+
 def test_rows_sorted_by_the_target_give_least_squares():
     X, y = data(n=2000, noise=1)
     order = np.argsort(y)

@@ -83,3 +83,11 @@ def test_an_orthogonal_start_has_its_scale():
         )
         norms.append(network.predict_untrained(X))
     assert_allclose(norms[1], 0.1 * norms[0])
+
+
+def test_drawing_with_replacement_may_take_more_rows_than_there_are():
+    found = sample_complexity(
+        LEAST_SQUARES, "sign_flipped", [16], sampling="with_replacement", random_state=0
+    )
+    assert found.lower_bound[0] == np.ceil(np.log(0.1) / np.log(15 / 16))
+    assert 16 < found.n_rows[0] < 50

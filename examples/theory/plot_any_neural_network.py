@@ -30,7 +30,7 @@ plt.show()
 
 # %%
 # The advantage carries over to labels that are non-linear in a few features. The table gives the
-# error on new rows, over the variance of the label, as the mean of three draws. Both networks fail
+# error on new rows, over the variance of the label, as the mean of three draws. All three fail
 # on a product, since neither of its factors is correlated with it.
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from .._jit.rows import Matrix
-from .._network import ACTIVATIONS, Network, descend, forward
+from .._network import ACTIVATIONS, MOST_STARTS, Network, descend, forward
 from .._validation.inputs import check_features, check_finite, check_magnitude, check_targets
 from .._validation.params import (
     COUNT,
@@ -55,7 +55,8 @@ class NeuralNetworkGD(LinearRegressorMixin, LinearEstimator):
     tol : float or None, default=1e-3
         Stop once 50 steps have lowered the objective by less than this share. None runs them all.
     random_state : int, RandomState or None, default=None
-        Seeds the start, which all targets share.
+        Seeds the start, which all targets share. One that ends in a constant is drawn anew, up
+        to four times.
 
     Attributes
     ----------
@@ -126,12 +127,19 @@ class NeuralNetworkGD(LinearRegressorMixin, LinearEstimator):
             check_magnitude(np.array([rows.min(), rows.max()]), "X")
             check_magnitude(targets, "y")
             network, self._flat_y = self._network(rows), targets.ndim == 1
-            start = network.start(np.random.default_rng(draw_seed(self.random_state)))
+            seed = draw_seed(self.random_state)
             rate = None if isinstance(self.learning_rate, str) else self.learning_rate
             columns, self._layers, self.n_iter_ = targets.reshape(len(targets), -1).T, [], 0
             for column in columns:
                 objective, in_user_units = network.pose(rows, column, self.alpha)
-                found, n_steps = descend(objective, start, rate, self.max_iter, self.tol)
+                rng = np.random.default_rng(seed)
+                for _ in range(MOST_STARTS):  # the few units of a narrow layer may all die
+                    found, n_steps = descend(
+                        objective, network.start(rng), rate, self.max_iter, self.tol
+                    )
+                    untrained = objective(0 * found)[0]
+                    if not untrained or abs(objective(found)[0] / untrained - 1) > 1e-3:
+                        break
                 self._layers.append(in_user_units(found))
                 self.n_iter_ = max(self.n_iter_, n_steps)
             self._activation = self.activation

@@ -15,7 +15,6 @@ from tqdm import tqdm
 from .._learners import Matrix, check_estimator, draw_seeds, has_independent_targets, learner_name
 from .._progress import ParallelWithBar
 from .._validation.params import COUNT, N_JOBS, NON_NEGATIVE, VERBOSE, check_memory, check_param
-from .._validation.problems import check_sizes
 from ..datasets._sampling import Seed, make_rng
 from ._losses import LOSSES, Loss
 from ._lower_bound import lower_bound
@@ -213,12 +212,15 @@ def _checked_sizes(
 ) -> NDArray[np.int64]:
     if train_sizes is None:
         return np.union1d(2 ** np.arange(n_rows.bit_length()), np.arange(9) * n_rows // 8)
-    shares = np.asarray(train_sizes)
-    if shares.dtype.kind == "f" and ((shares >= 0) & (shares <= 1)).all():
-        train_sizes = np.maximum((shares * n_rows).astype(int), shares > 0)
-    sizes = check_sizes("train_sizes", train_sizes)
-    if sizes.ndim != 1 or sizes.size == 0:
-        raise ValueError(f"train_sizes must be a non-empty list of integers; got {train_sizes!r}.")
+    sizes = np.asarray(train_sizes)
+    if sizes.dtype.kind == "f" and ((sizes >= 0) & (sizes <= 1)).all():
+        sizes = np.maximum((sizes * n_rows).astype(int), sizes > 0)
+    if sizes.ndim != 1 or not sizes.size or sizes.dtype.kind not in "iu" or sizes.min() < 0:
+        raise ValueError(
+            "train_sizes must be a list of numbers of rows, or of shares of them from 0.0 to 1.0; "
+            f"got {train_sizes!r}."
+        )
+    sizes = sizes.astype(np.int64)
     if sizes.max() > n_rows:
         if not repeats:
             raise ValueError(

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 RESOLUTION = 0.02  # of the number of rows
+MOST_PASSES = 16  # over the problem's rows, when they are drawn with replacement
 PER_ROUND = 3  # sizes that share one drawing of the problems
 
 
@@ -35,7 +36,8 @@ class SampleComplexity:
     n_features : ndarray of shape (n_sizes,)
         The numbers of features, in the order given.
     n_rows : ndarray of shape (n_sizes,)
-        The rows needed; NaN where all the problem's rows are too few.
+        The rows needed; NaN where all the problem's rows are too few, or 16 times as many when
+        they are drawn with replacement.
     lower_bound : ndarray of shape (n_sizes,)
         The rows at which the problem's lower bound reaches the loss; NaN where none is known.
     bound_applies_to : str
@@ -148,7 +150,8 @@ def sample_complexity(
         curve = partial(loss_curve, random_state=seed, **posed, **curve_params)
         guess = partial(curve, DummyRegressor(), independent_targets=True, online=False)
         whole = guess(train_sizes=[1.0], n_draws=1)
-        search = partial(_least_rows, loss=loss, most=int(whole.train_sizes[0]))
+        passes = MOST_PASSES if curve_params.get("sampling") == "with_replacement" else 1
+        search = partial(_least_rows, loss=loss, most=passes * int(whole.train_sizes[0]))
         bounds.append(search(guess, "lower_bound"))
         for name, estimator in named.items():
             needed[name].append(search(partial(_named_curve, curve, name, estimator), "mean"))

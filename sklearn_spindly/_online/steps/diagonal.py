@@ -99,6 +99,7 @@ class Diagonal(ScaledStepper):
                     change = planes[WEIGHTS + k, j] * (evidence / square - 1)
                     planes[WEIGHTS + k, j] += change
                     model.heads[k].intercept -= change * centre
+                    model.heads[k].score += change * (x[j] - centre)
                     model.heads[k].slope += change * (x[j] - centre) * self.scales.regression
 
     def advance(
@@ -274,7 +275,9 @@ class Diagonal(ScaledStepper):
             len(model.heads),
             self.scales.targets[k],
         )
+        # A confident mistake is no sign that the classes lie far apart.
         square = min(head.score**2, reach(tally.rows) * self.scales.unit(k) ** 2)
+        square = square if abs(head.slope) < 0.5 else min(square, target.variance)
         rate = RECENCY / (min(tally.steps, self.window) + RECENCY)
         target.variance += (square - target.variance) * rate
         x, exposures = row.values, model.planes[WEIGHTS + n_heads]

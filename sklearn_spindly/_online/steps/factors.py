@@ -110,8 +110,8 @@ def _take_out(
     for j in range(len(x) if n_used else 0):
         takes_part = is_common(counts[j], rows) & (inverses[j] > 0)
         own_centres[j] = x[j] - rest[j] / inverses[j] if takes_part else centres[j]
-        explained[j] += share * (1 - rest[j] ** 2 - explained[j]) if takes_part else 0.0
         left = max(1 - explained[j], least) if takes_part else 1.0
+        explained[j] += share * (1 - rest[j] ** 2 - explained[j]) if takes_part else 0.0
         own_inverses[j] = inverses[j] / np.sqrt(left)
 
 

@@ -96,8 +96,11 @@ class Quadratics(NamedTuple):
             sums[j] = ratios[j] * sums[j] + mass * offsets[j] / 2
         for i in range(d):
             line, ratio, offset, total = hessian[i], ratios[i], offsets[i], sums[i]
+            # This grows with the rounding errors, if the column's scale keeps shrinking.
+            rounding = RIDGE / 10 * (ratio * ratio * line[i] + mass * offset * offset)
             for j in range(i + 1):
                 line[j] = ratio * ratios[j] * line[j] + offset * sums[j] + total * offsets[j]
+            line[i] += rounding
         for j in range(d):
             sums[j] += mass * offsets[j] / 2
 

@@ -255,7 +255,9 @@ class SecondOrder(ScaledStepper):
         spare = record.count - freedom - 1
         record.dispersion = model.heads[k].noise
         if spare > FEWEST_SPARE_ROWS:
-            record.dispersion = math.sqrt(record.error) * math.sqrt(record.count) / spare
+            # Under Huber's loss the model's error counts an outlier in full, and the slopes do not.
+            size = min(math.sqrt(record.error / record.count), record.dispersion)
+            record.dispersion = size * (record.count / spare)
         self.sharpen(model, k, floor)
 
     def sharpen(self, model: Model, k: int, floor: float) -> None:
