@@ -66,7 +66,9 @@ class Network(NamedTuple):
         X is centred and gets one scale, which no rotation changes. A sparse X stays sparse.
         """
         centres, origin = X.mean(axis=0) * self.fit_intercept, y.mean() * self.fit_intercept
-        if not isinstance(X, np.ndarray):  # only a full column can be far from zero, as a time stamp is
+        if not isinstance(
+            X, np.ndarray
+        ):  # only a full column can be far from zero, as a time stamp is
             shifts, X = (
                 centres * (np.bincount(X.indices, minlength=len(centres)) == len(y)),
                 X.copy(),

@@ -16,6 +16,7 @@ from estimators import (
 )
 from numpy.testing import assert_allclose
 from scipy import sparse
+from sklearn.metrics import log_loss
 
 from sklearn_spindly import SpindlyClassifier, SpindlyRegressor
 
@@ -70,3 +71,27 @@ def test_recovery_from_one_wild_row(kind, factor, where):
     wild_X, wild_y = X.copy(), y.copy()
     wild_X[where], wild_y[where] = factor * X[where], factor * y[where]
     assert_fits(kind().partial_fit(wild_X, wild_y), X, y)
+
+
+def test_huber_beside_gross_outliers():
+    X, clean = data(n=2000)
+    X, y = np.hstack([X, np.random.default_rng(1).normal(size=(2000, 260))]), clean.copy()
+    y[7::20] = 1e4
+    assert_fits(SpindlyRegressor(loss="huber").partial_fit(X, y), X, clean)
+
+
+def test_a_classifiers_warm_start_after_the_columns_have_shifted():
+    X, y = data(SpindlyClassifier, n=1000)
+    X = np.hstack([X, np.random.default_rng(1).normal(size=(1000, 260))])
+    assert_fits(make(SpindlyClassifier, warm_start=True).fit(X, y).fit(X + 2000, y), X + 2000, y)
+
+
+def test_columns_whose_first_values_are_tiny():
+    rng, losses = np.random.default_rng(0), []
+    for _ in range(10):
+        X = rng.normal(size=(400, 300))
+        X[:8, 100:] *= 1e-14
+        y = X[:, 0] > rng.logistic(size=400) / 3
+        model = SpindlyClassifier().partial_fit(X[:300], y[:300], [False, True])
+        losses.append(log_loss(y[300:], model.predict_proba(X[300:])))
+    assert max(losses) < np.log(2)

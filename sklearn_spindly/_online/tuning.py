@@ -11,6 +11,7 @@ LOGIT_UNIT = 2.0  # the size of a score that separates classes well
 
 # Losses
 HUBER_THRESHOLD = 1.5  # in root mean square slopes
+FAR = 10.0  # thresholds, beyond which an error adds no more to a stream's scale of y
 LEAST_CURVATURE = 0.1  # of the log loss, over its slope; bounds the step on a confident mistake
 
 # The second-order step

@@ -204,6 +204,7 @@ class ColumnScaled(Step):
         warm = bool(self.tallies["rows"][0] or weights.any())
         if warm:
             before, kept = self._spreads() if self.tallies["rows"][0] else np.inf, weights.copy()
+            earlier = self._means() if self.tallies["rows"][0] else None
             for array in (self.table.planes, self._loadings, *self._records.values()):
                 array[...] = 0
             for name in ("rows", "skipped", "mean_log_weight"):
@@ -217,13 +218,19 @@ class ColumnScaled(Step):
             weights[...] = kept * np.divide(
                 before, spreads, np.ones(spreads.shape), where=spreads > before
             )
-            means = self.table["mean"][0] * self.table["count"][0] / self.tallies["rows"][0]
-            moved = weights if self.settings.regression else weights - kept
-            self.heads["intercept"] -= moved @ means * self.settings.fit_intercept
+            # The mean score stays as it was, however the columns have been shifted.
+            means = self._means()
+            level = (
+                0 if self.settings.regression else kept @ (means if earlier is None else earlier)
+            )
+            self.heads["intercept"] += (level - weights @ means) * self.settings.fit_intercept
         self.table["averaging"][...] = self.heads["averaged_steps"] = 0
         shortage = min(n_rows / max(self._summary["row_size"][0], 1.0), 1.0)
         start = 1.0 if self._uses_block else FIT_START * shortage**2
         self._enter(n_rows, self.settings.start or start, worth)
+
+    def _means(self) -> np.ndarray:
+        return self.table["mean"][0] * self.table["count"][0] / self.tallies["rows"][0]
 
     def _spreads(self) -> np.ndarray:
         """[output, column]: the scale of a column's non-zeros, over that of the target."""

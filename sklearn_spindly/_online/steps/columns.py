@@ -16,7 +16,7 @@ from ..._jit.memory import LARGEST
 from ..._jit.rows import BLOCK, Row, dot
 from ..model import Fields, Model
 from ..scales import is_credible, is_false_start, reach, track, update_moments
-from ..tuning import ABSURD, FULL_TOTAL, LOGIT_UNIT, RECENCY
+from ..tuning import ABSURD, FAR, FULL_TOTAL, LOGIT_UNIT, RECENCY
 from . import Stepper
 from .geometries import Geometry
 
@@ -80,7 +80,10 @@ class Scales(NamedTuple):
         """While a target has not varied, the intercept simply follows it."""
         for k in range(len(model.heads) if self.regression else 0):
             head, target = model.heads[k], self.targets[k]
-            track(target, y[k], recency, self.fit_intercept)
+            value = y[k]
+            if recency > 1 and 0 < head.curvature < 1 / FAR:  # far beyond Huber's threshold
+                value = head.score - FAR * head.slope
+            track(target, value, recency, self.fit_intercept)
             if target.variance == 0 and self.fit_intercept:
                 head.intercept = target.mean - (head.score - head.intercept)
                 head.score, head.slope, head.mean_intercept = target.mean, 0.0, head.intercept

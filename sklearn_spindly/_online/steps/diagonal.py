@@ -78,10 +78,12 @@ class Diagonal(ScaledStepper):
     def observe(self, model: Model, row: Row, y: np.ndarray, recency: float) -> None:
         self.scales.track_targets(model, y, recency)
         wild, jumps, seconds = self.scales.inspect(model, row)
-        if not wild:
-            self.seconds[0].count += seconds
-            if jumps and recency > 1 and model.tally.rows > self.priors[0].inherited:
-                self.shrink(model, row)
+        rows = model.tally.rows
+        self.seconds[0].count += seconds * (not wild)
+        # Early on, it may be the rows before a wild one that were odd.
+        is_believed = not wild or rows < YOUTH
+        if jumps and recency > 1 and is_believed and rows > self.priors[0].inherited:
+            self.shrink(model, row)
         self.scales.track_columns(model, row, wild, recency, self.window)
 
     def shrink(self, model: Model, row: Row) -> None:
@@ -232,9 +234,7 @@ class Diagonal(ScaledStepper):
             pinned(-slope * length),
             pinned(self.priors[k].sharpness * head.noise * length),
         )
-        settled = phase.streaming and tally.rows > self.priors[k].inherited and not has_factors
-        rescaling = RECENCY / 2 / (min(tally.rows, self.window) + RECENCY)
-        rescaling, before = pinned(rescaling), own[factors.BEFORE]
+        before = own[factors.BEFORE]
         for j in range(len(x) if has_factors else 0):
             before[j] = weights[j]
         drift = growth = 0.0
@@ -244,10 +244,6 @@ class Diagonal(ScaledStepper):
                 theta = clip(step * rates[j] * value, -1.0, 1.0)
                 change = scales.geometry.change(weights[j], mobilities[j] * per_unit, theta)
                 shrinking = clip(pull * decays[j], 0.0, 0.5) if value != 0 else 0.0
-                # Alone, this weight would explain more than the whole target. Most likely its
-                # column has only begun to vary, so it keeps its size as the scale changes.
-                if settled and (abs(weights[j]) > per_unit) & (centres[j] != 0):
-                    shrinking += min(rescaling * (value * value - 1), 0.5)
                 change = clip(change - weights[j] * shrinking, self.lowest - weights[j], math.inf)
                 if scales.geometry.keeps_total():
                     growth += (abs(weights[j] + change) - abs(weights[j])) / (inverses[j] + TINY)
@@ -257,8 +253,27 @@ class Diagonal(ScaledStepper):
             standard = out[CENTRE], out[INVERSE_SCALE], step * factor_rate * unit
             drift = factors.put_in(self.factors, weights[: len(x)], *standard)
         head.intercept += step * intercept_rate * unit - drift
+        # Among factors, large weights cancel by design.
+        if phase.streaming and tally.rows > self.priors[k].inherited and not has_factors:
+            self.rescale(model, k, row)
         if scales.geometry.keeps_total():
             scales.totals[k].used = max(scales.totals[k].used + growth / unit, 0.0)
+
+    def rescale(self, model: Model, k: int, row: Row) -> None:
+        """A weight that alone would explain more than the target keeps its size as the scale moves.
+
+        Most likely its column has only begun to vary.
+        """
+        x, weights, unit = row.values, model.planes[WEIGHTS + k], pinned(self.scales.unit(k))
+        centres, inverses = self.scratch[k, CENTRE], self.scratch[k, INVERSE_SCALE]
+        rate, drift = pinned(RECENCY / 2 / (min(model.tally.rows, self.window) + RECENCY)), 0.0
+        for j in range(len(x)):
+            share = min(rate * (((x[j] - centres[j]) * inverses[j]) ** 2 - 1), 0.5)
+            is_large = (abs(weights[j]) > unit * inverses[j]) & (centres[j] != 0)
+            change = -weights[j] * share if is_large else 0.0
+            weights[j] += change
+            drift += change * centres[j]
+        model.heads[k].intercept -= drift
 
     def adapt_prior(self, k: int, gain: float, age: float) -> None:
         """`gain` is how much a sharper prior would have lowered this row's loss."""
