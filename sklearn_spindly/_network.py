@@ -63,20 +63,11 @@ class Network(NamedTuple):
     ) -> tuple[Objective, Callable[[np.ndarray], Layers]]:
         """The objective in standard units, and what turns its solution into layers for X and y.
 
-        X is centred and gets one scale, which no rotation changes. A sparse X stays sparse.
+        X is centred and gets one scale, which no rotation changes. The biases do the centring, so
+        a sparse X stays sparse.
         """
         centres, origin = X.mean(axis=0) * self.fit_intercept, y.mean() * self.fit_intercept
-        if not isinstance(
-            X, np.ndarray
-        ):  # only a full column can be far from zero, as a time stamp is
-            shifts, X = (
-                centres * (np.bincount(X.indices, minlength=len(centres)) == len(y)),
-                X.copy(),
-            )
-            X.data, left = X.data - shifts[X.indices], centres - shifts
-        else:
-            X, left = X - centres, 0 * centres
-        x_unit = math.sqrt(max(np.mean((X * X).mean(axis=0) - left**2), 0)) or 1.0
+        x_unit = math.sqrt(max(np.mean((X * X).mean(axis=0) - centres**2), 0)) or 1.0
         y_unit = math.sqrt(np.mean((y - origin) ** 2))
         targets = (y[:, None] - origin) / (y_unit or 1.0)
         edge_decays, layer_decays = self.unpack(decays := 0 * self.start(np.random.default_rng(0)))
@@ -84,14 +75,14 @@ class Network(NamedTuple):
         for weights, _ in layer_decays:
             weights[:] = decay
 
-        def layers_for(vector: np.ndarray, means: np.ndarray) -> Layers:
+        def layers_for(vector: np.ndarray) -> Layers:
             edges, ((weights, biases), *others) = self.unpack(vector)
             weights = weights * (edges / x_unit)[:, None]
-            return [(weights, biases - means @ weights), *others]
+            return [(weights, biases - centres @ weights), *others]
 
         def objective(vector: np.ndarray) -> tuple[float, np.ndarray]:
             (edges, layers), gradient = self.unpack(vector), decays * vector
-            values = forward(X, layers_for(vector, left), self.activation)
+            values = forward(X, layers_for(vector), self.activation)
             errors, (edge_slopes, slopes) = values[-1] - targets, self.unpack(gradient)
             value, errors = (np.mean(errors**2) + gradient @ vector) / 2, errors / len(y)
             for level in range(len(layers) - 1, 0, -1):
@@ -100,7 +91,7 @@ class Network(NamedTuple):
                 errors = (
                     errors @ layers[level][0].T * ACTIVATIONS[self.activation][1](values[level - 1])
                 )
-            pulls = (X.T @ errors - np.outer(left, errors.sum(axis=0))) / x_unit
+            pulls = (X.T @ errors - np.outer(centres, errors.sum(axis=0))) / x_unit
             slopes[0][0][:] += pulls * edges[:, None]
             slopes[0][1][:] += errors.sum(axis=0)
             slopes[-1][1][:] *= self.fit_intercept
@@ -108,7 +99,7 @@ class Network(NamedTuple):
             return value, gradient
 
         def in_user_units(vector: np.ndarray) -> Layers:
-            *others, (weights, biases) = layers_for(vector, centres)
+            *others, (weights, biases) = layers_for(vector)
             return [*others, (weights * y_unit, biases * y_unit + origin)]
 
         return objective, in_user_units

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.datasets import load_iris
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge, SGDRegressor
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -66,6 +68,13 @@ class FixedWeights(RegressorMixin, BaseEstimator):
 @pytest.mark.parametrize("seed", [0, 1])
 def test_rotation_verdicts(estimator, verdict, seed):
     assert check_rotation_invariance(estimator, random_state=seed).verdict == verdict
+
+
+def test_ties_and_divergence_decide_nothing():
+    rows, labels = load_iris(return_X_y=True)
+    for estimator, scale in [(KNeighborsRegressor(), 1), (SGDRegressor(penalty="l1"), 1e3)]:
+        report = check_rotation_invariance(estimator, scale * rows, labels, random_state=0)
+        assert report.verdict == "inconclusive"
 
 
 def test_few_seeds_confirm_nothing():

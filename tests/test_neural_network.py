@@ -88,9 +88,10 @@ def test_a_bad_parameter_is_named_and_changes_nothing(params):
     assert_allclose(network.predict(X), before)
 
 
-def test_a_time_stamp_in_a_sparse_matrix():
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, sparse.coo_matrix])
+def test_time_stamps(form):
     X, y = data()
-    X = sparse.csr_array(X + np.array([1.7e9, 0, 0, 0]))
+    X = form(np.c_[X + np.array([1.7e9, 0, 0, 0]), np.full(200, 1e18 / 3)])
     assert NeuralNetworkGD(random_state=0).fit(X, y).score(X, y) > 0.99
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import LassoCV, LinearRegression
+from sklearn.linear_model import LassoCV, LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 
 from sklearn_spindly import TwoLayerLinearGD
@@ -91,3 +91,9 @@ def test_drawing_with_replacement_may_take_more_rows_than_there_are():
     )
     assert found.lower_bound[0] == np.ceil(np.log(0.1) / np.log(15 / 16))
     assert 16 < found.n_rows[0] < 50
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_default_sizes_leave_out_those_that_any_draw_finds_too_few(seed):
+    curve = loss_curve(LogisticRegression(), "sign_flipped", n_features=16, random_state=seed)
+    assert curve.train_sizes[1] > 2

@@ -5,8 +5,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
+from .._data.statistics import dense
 from .._jit.rows import Matrix
 from .._network import ACTIVATIONS, MOST_STARTS, Network, descend, forward
 from .._validation.inputs import check_features, check_finite, check_magnitude, check_targets
@@ -126,6 +128,10 @@ class NeuralNetworkGD(LinearRegressorMixin, LinearEstimator):
             targets = check_targets(y, rows.shape[0])
             check_magnitude(np.array([rows.min(), rows.max()]), "X")
             check_magnitude(targets, "y")
+            # A time stamp would lose its digits in the first product. Such a column has no zeros.
+            is_full = np.ravel((rows != 0).sum(axis=0)) == rows.shape[0]
+            self._origin = dense(rows[:1])[0] * is_full * self.fit_intercept
+            rows = self._shifted(rows)
             network, self._flat_y = self._network(rows), targets.ndim == 1
             seed = draw_seed(self.random_state)
             rate = None if isinstance(self.learning_rate, str) else self.learning_rate
@@ -159,8 +165,14 @@ class NeuralNetworkGD(LinearRegressorMixin, LinearEstimator):
         check_memory("The layers and their values", 8, X.shape[0] + max(widths), sum(widths[1:]))
         return Network(widths, self.activation, self.input_layer == "spindly", self.fit_intercept)
 
+    def _shifted(self, X: Matrix) -> Matrix:
+        if isinstance(X, np.ndarray):
+            return X - self._origin
+        return sparse.csr_array(X) - sparse.csr_array(self._origin[None])[[0] * X.shape[0]]
+
     def _raw_scores(self, X: Matrix) -> tuple[np.ndarray, bool]:
         check_finite(X)
+        X = self._shifted(X)
         with np.errstate(all="ignore"):
             scores = np.hstack([forward(X, each, self._activation)[-1] for each in self._layers])
         return scores, bool(np.isfinite(scores).all())

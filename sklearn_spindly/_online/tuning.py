@@ -34,7 +34,7 @@ class Pace(NamedTuple):
 
 
 REGRESSION_PACE, CLASS_PACE = Pace(4.5, 0.45, 0.4, 5.0, 0.5), Pace(1.1, 1.4, 0.25, 1.0, 0.5)
-PLAIN_PACE = Pace(1.2, 0.45, 0.22, 5.0, 0.0)  # of EGU, EG and the p-norm algorithm
+PLAIN_PACE = Pace(1.2, 0.15, 0.22, 5.0, 0.0)  # of EGU, EG and the p-norm algorithm
 PLAIN_FIT_PACE = PLAIN_PACE._replace(rate=2.5)  # a fit cools its steps, and stops early
 YOUTH = 130.0  # rows, besides one for each non-zero of a row, until `averaging` half applies
 RELIEF = 2.0  # standard errors, from which a weight is hardly pulled towards zero

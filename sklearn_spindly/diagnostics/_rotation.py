@@ -17,6 +17,7 @@ from ..datasets._sampling import Seed, make_rng
 
 ROUNDING = 1e-6  # a relative change that rounding can explain
 SOLVER_TOLERANCE = 1e-2  # one that an iterative solver's stopping rule could explain
+DIVERGED = 1e3  # the spread of the predictions over the largest label
 SIGNIFICANCE, UNREMARKABLE = 1e-3, 0.02  # p-values
 ENOUGH_SEEDS = 50  # to see what Adam does to a small network
 
@@ -125,16 +126,23 @@ def check_rotation_invariance(
     spread = max(float(run.std(axis=0).max()) for run in runs)
     if spread <= 1e-12 * np.abs(runs).max():
         return RotationReport("inconclusive", "The predictions are constant on this data.")
+    if not is_classifier(estimator) and spread > DIVERGED * np.abs(labels).max():
+        return RotationReport("inconclusive", "The fit diverges on this data.")
 
     def change(run: Matrix) -> float:
         return float(np.sqrt(np.mean(((run - plain) / spread) ** 2)))
 
     moved, reseeded = max(map(change, runs)), change(respond(rows, draw_seeds(rng)))
-    p_value = np.nan
+    p_value, shaken = np.nan, rows * (1 + 1e-14 * np.random.default_rng(0).normal(size=rows.shape))
     if moved <= ROUNDING:
         verdict, reason = "invariant", "No rotation changed the predictions."
     elif reseeded <= ROUNDING and moved <= SOLVER_TOLERANCE:
         verdict, reason = "inconclusive", "The change is small enough to be a solver's tolerance."
+    elif reseeded <= ROUNDING and 10 * change(respond(shaken, seed)) > moved:
+        verdict, reason = (
+            "inconclusive",
+            "Rounding alone does as much, through ties or a cut-off solver.",
+        )
     elif reseeded <= ROUNDING:
         verdict, reason = "not_invariant", "Rotation changed the predictions, and a seed does not."
     else:

@@ -162,7 +162,7 @@ def loss_curve(
     try:
         losses, tails = _run(protocol, seeds, n_jobs, bool(verbose))
     except ValueError as error:
-        least = _least_workable_size(protocol, seeds[0])
+        least = _least_workable_size(protocol, seeds)
         if not np.any((sizes > 0) & (sizes < least)):
             raise
         if train_sizes is not None:
@@ -231,12 +231,13 @@ def _checked_sizes(
     return sizes
 
 
-def _least_workable_size(protocol: Protocol, seeds: list[int]) -> int:
+def _least_workable_size(protocol: Protocol, seeds: list[list[int]]) -> int:
     """The fewest rows on which every estimator works; 0 if even all are too few."""
 
     def works(size: int) -> bool:
         with suppress(ValueError):
-            replace(protocol, sizes=np.array([size])).run(seeds, range(1))
+            for each in seeds:  # few rows may hold only one class
+                replace(protocol, sizes=np.array([size])).run(each, range(1))
             return True
         return False
 

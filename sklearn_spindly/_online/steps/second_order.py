@@ -33,6 +33,7 @@ from .quadratic import (
     INVERSE_SCALE,
     ORIGIN,
     PULL,
+    RIDGE,
     WAITING,
     Quadratics,
 )
@@ -338,6 +339,8 @@ def _solve(step: SecondOrder, model: Model, k: int, kept: float) -> None:
     d, steps, floor = model.planes.shape[1], model.tally.steps, step.scales.floor(k)
     behind, count = record.behind_noise, record.behind_noise + record.n_squares
     head.noise = math.sqrt((head.noise**2 * behind + record.squares) / max(count, 0.5))
+    if model.tally.epoch:  # an exact fit must not pass for one whose noise is not yet known
+        head.noise = max(head.noise, RIDGE * step.scales.unit(k))
     record.squares, record.n_squares, record.behind_noise = 0, 0, count / 2
     record.dispersion = min(head.noise, record.dispersion or head.noise)
     record.inherited = max(record.inherited - (steps - record.solved_at), 0.0)
